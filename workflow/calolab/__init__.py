@@ -1,0 +1,1 @@
+"""Calorimeter machine-learning papers, reproduced from simulation to report."""

@@ -1,0 +1,1 @@
+"""Anti-neutrons in the BESIII calorimeter (ViC)."""

@@ -1,0 +1,1 @@
+"""Intervals, tables, figures and the report."""
