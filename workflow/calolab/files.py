@@ -2,25 +2,41 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+SCRATCH_PREFIX = ".partial-"
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, and move it to `path` once it is whole and on disk."""
+    """Yield a scratch path for a file or a folder, and move it to `path` once it is on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # The suffix stays last, because some writers choose their format by it.
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    scratch = path.with_name(f"{SCRATCH_PREFIX}{os.getpid()}-{path.name}")
     try:
         yield scratch
-        with scratch.open("rb") as written:
-            os.fsync(written.fileno())
+        for written in scratch.rglob("*") if scratch.is_dir() else [scratch]:
+            descriptor = os.open(written, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)  # a full network disk says so only here
+            finally:
+                os.close(descriptor)
+        if scratch.is_dir():
+            remove(path)
         scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        remove(scratch)
 
 
 def write_text(path: Path, text: str) -> None:

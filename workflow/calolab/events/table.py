@@ -6,17 +6,17 @@ On disk it is a set of Arrow files. They are memory-mapped, so a table may be la
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from calolab.arrays import Array
 from calolab.errors import CalolabError
 from calolab.files import atomic
 
 FORMAT_KEY, FORMAT_VERSION = b"calolab.events", b"1"
-Array = NDArray[Any]
 
 
 def offsets_of(counts: Array | Sequence[int]) -> NDArray[np.int64]:

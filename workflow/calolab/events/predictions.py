@@ -1,0 +1,24 @@
+"""Predictions, stored per event as Parquet beside the event's own columns."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from calolab.arrays import Array
+from calolab.events.table import Events
+
+FORMAT = {b"calolab.predictions": b"1"}
+
+
+def write_predictions(path: Path, batches: Iterable[tuple[Events, Mapping[str, Array]]]) -> None:
+    """One row per event: its columns, then one number for each predicted quantity."""
+    parts = [pa.table({**events.columns, **predicted}) for events, predicted in batches]
+    table = pa.concat_tables(parts).combine_chunks()
+    pq.write_table(table.replace_schema_metadata(FORMAT), path)
+
+
+def read_predictions(path: Path) -> dict[str, Array]:
+    table = pq.ParquetFile(path).read()
+    return {name: table[name].to_numpy() for name in table.column_names}

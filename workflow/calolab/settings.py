@@ -1,0 +1,104 @@
+"""What every part of the config shares, and the settings that all studies use.
+
+Modules named `settings` hold types and checks alone. A job's key takes in their values and not
+their code, so a new key here reruns only the jobs that receive it.
+"""
+
+import difflib
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+Device = Literal["auto", "cpu", "cuda"]
+Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+"""Paths as users type them: one or a list, with `~` and globs."""
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    return difflib.get_close_matches(word, list(valid), n=1, cutoff=0)[0]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        checked = {}
+        for key, value in given.items():
+            if key not in cls.model_fields:
+                context = {"key": key, "nearest": nearest(str(key), cls.model_fields)}
+                raise PydanticCustomError("unknown_key", "unknown key {key}", context)
+            annotation = cls.model_fields[key].annotation
+            if isinstance(value, bool) and bool not in (annotation, *get_args(annotation)):
+                # Pydantic would read `true` as 1.
+                raise PydanticCustomError("switch", "cannot be true or false", {"key": key})
+            if isinstance(value, dict) and get_origin(annotation) is dict:
+                # `models.NAME: null` removes an entry that a preset brings.
+                value = {name: entry for name, entry in value.items() if entry is not None}
+            checked[key] = value
+        return checked
+
+
+class Splits(Settings):
+    """The rest is for training."""
+
+    validation: Fraction
+    test: Fraction
+
+    @model_validator(mode="after")
+    def _leave_some_for_training(self) -> Self:
+        if self.validation + self.test >= 1:
+            raise ValueError("validation and test leave no events for training")
+        return self
+
+
+class Layout(Settings):
+    """Where a user's ROOT files differ from a study's own."""
+
+    tree: str | None = None
+    branches: dict[str, str] = {}
+
+
+class Resources(Settings):
+    """What a training job asks of a cluster. None of it enters a key or a model file."""
+
+    gpus: PositiveInt = 1
+    memory_mb: PositiveInt = 4000
+    events_per_second: PositiveFloat = 200.0
+    basis: str = "a guess"
+
+
+class Training(Settings):
+    """The base of every network's settings. Schedules count steps, never seconds."""
+
+    architecture: str
+    lr: PositiveFloat
+    steps: PositiveInt
+    batch_size: PositiveInt
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    weight_decay: NonNegativeFloat = 0.0
+    schedule: Literal["cosine", "stairs", "constant"] = "cosine"
+    warmup_steps: NonNegativeInt = 0
+    max_gradient_norm: PositiveFloat | None = None
+    validations: PositiveInt = 10
+    validation_events: PositiveInt = 10_000
+    patience: PositiveInt | None = None
+    group_by_length: bool = False
+    threads: PositiveInt = 1
+    resources: Resources = Field(default_factory=Resources, exclude=True)
