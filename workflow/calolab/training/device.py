@@ -1,0 +1,25 @@
+"""Where a network runs, and in what precision."""
+
+import torch
+
+from calolab.errors import CalolabError
+from calolab.settings import Device
+
+
+def choose_device(wanted: Device) -> torch.device:
+    if wanted == "cuda" and not torch.cuda.is_available():
+        raise CalolabError("the config says `device: cuda`, but this job sees no GPU")
+    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def half_precision(device: torch.device) -> torch.dtype | None:
+    """bfloat16 where the card has it, float16 on older cards, and none on a CPU."""
+    if device.type != "cuda":
+        return None
+    native = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float16
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    dtype = half_precision(device)
+    return torch.autocast(device.type, dtype, enabled=dtype is not None)

@@ -1,0 +1,61 @@
+"""Training a network and applying it, for any study."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from calolab.arrays import Array
+from calolab.events.predictions import write_predictions
+from calolab.events.splits import rows_of
+from calolab.events.table import Events, EventTable
+from calolab.progress import Progress
+from calolab.seeds import derive
+from calolab.settings import Device
+from calolab.training.device import choose_device
+from calolab.training.loop import Trainer
+from calolab.training.model_file import build_network, load_network, save_network
+from calolab.training.network import Network
+
+
+def seeded_network(study: str, settings: dict[str, Any], seed: int, device: Device) -> Network:
+    torch.manual_seed(derive(seed, "weights"))
+    return build_network(study, settings).to(choose_device(device))
+
+
+def train(
+    output: Path,
+    study: str,
+    settings: dict[str, Any],
+    tables: list[Path],
+    seed: int,
+    device: Device,
+) -> None:
+    network = seeded_network(study, settings, seed, device)
+    # Not a declared output: Snakemake would delete that after a kill.
+    checkpoint = output.with_name("checkpoint.pt")
+    history = Trainer(network, EventTable(tables), seed, checkpoint).fit()
+    save_network(output, study, network, history)
+    checkpoint.unlink()
+
+
+def infer(network: Network, events: Events) -> dict[str, Array]:
+    """In full precision on any device, so that a prediction does not depend on the card."""
+    with torch.inference_mode():
+        predicted = network.predict(network.batch_on_device(events))
+    return {name: values.cpu().numpy() for name, values in predicted.items()}
+
+
+def predict(
+    output: Path, model: Path, tables: list[Path], split: str | None, device: Device
+) -> None:
+    network, table = load_network(model).to(choose_device(device)), EventTable(tables)
+    rows = rows_of(table, split)
+    progress, size = Progress(len(rows), "events"), network.settings.batch_size
+    torch.manual_seed(0)  # for networks that sample
+
+    def predicted(done: int, events: Events) -> tuple[Events, dict[str, Array]]:
+        progress.update(done * size)
+        return events, infer(network, events)
+
+    write_predictions(output, (predicted(*pair) for pair in enumerate(table.batches(rows, size))))

@@ -1,0 +1,182 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from calolab.errors import CalolabError
+from calolab.events.splits import rows_of
+from calolab.events.table import Events, EventTable
+from calolab.files import atomic
+from calolab.progress import Progress, announce
+from calolab.seeds import derive, stream
+from calolab.training.device import half_precision, mixed_precision
+from calolab.training.network import Network
+from calolab.training.schedule import BatchOrder, learning_rate
+
+SECONDS_BETWEEN_CHECKPOINTS = 120
+History = list[dict[str, float]]
+"""For each validation: `step`, `score`, and each term as `train_NAME` and `validation_NAME`."""
+
+
+class DivergedError(CalolabError):
+    """The loss is no longer a number."""
+
+
+@dataclass
+class State:
+    """What a checkpoint holds besides the weights and the optimizer."""
+
+    step: int = 0
+    history: History = field(default_factory=list)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    term_sums: dict[str, float] = field(default_factory=dict)
+
+
+def _optimizer(network: Network) -> torch.optim.Optimizer:
+    settings = network.settings
+    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [p for p in learning if p.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [p for p in learning if p.ndim <= 1], "weight_decay": 0.0},  # norms and biases
+    ]
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(groups, settings.lr, momentum=0.9, fused=True)
+    return torch.optim.AdamW(groups, settings.lr, fused=True)
+
+
+class Trainer:
+    """Trains a network that is already on its device, and leaves it with its best weights.
+
+    `checkpoint` must lie in a folder keyed by settings, data and code, as a job's is.
+    `should_stop` sees the history after each validation; a search prunes with it.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        table: EventTable,
+        seed: int,
+        checkpoint: Path | None = None,
+        should_stop: Callable[[History], bool] = lambda _: False,
+    ) -> None:
+        self.network, self.table, self.seed = network, table, seed
+        self.checkpoint, self.should_stop = checkpoint, should_stop
+        self.settings = settings = network.settings
+
+        lengths = table.counts if settings.group_by_length else None
+        self.order = BatchOrder(rows_of(table, "train"), settings.batch_size, seed, lengths)
+        held_out = stream(seed, "validation").permutation(rows_of(table, "validation"))
+        self.validation_rows = held_out[: settings.validation_events]
+        if lengths is not None:
+            by_length = lengths[self.validation_rows].argsort(kind="stable")
+            self.validation_rows = self.validation_rows[by_length]
+
+        network.fit_preprocessing(table, self.order.rows)
+        self.optimizer = _optimizer(network)
+        needs_scaling = half_precision(network.device) == torch.float16
+        self.scaler = torch.amp.GradScaler(network.device.type, enabled=needs_scaling)
+        self.state = State()
+
+    def fit(self) -> History:
+        self._resume()
+        state, steps = self.state, self.settings.steps
+        validate_every = math.ceil(steps / self.settings.validations)
+        progress, saved = Progress(steps, "steps", state.step), time.monotonic()
+        while state.step < steps and not self._stops_early():
+            loss = self.take_step(self.table.take(self.order[state.step]))
+            progress.update(state.step, f"loss {loss:.4g}")
+            validating = state.step % validate_every == 0 or state.step == steps
+            if validating:
+                self._validate()
+            if validating or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
+                self._save()
+                saved = time.monotonic()
+        self.network.load_state_dict(state.best_weights)
+        self.network.eval()
+        return state.history
+
+    def take_step(self, events: Events) -> float:
+        network, state = self.network, self.state
+        if not network.training:
+            network.train()
+        torch.manual_seed(derive(self.seed, "step", state.step))
+        for group in self.optimizer.param_groups:
+            group["lr"] = learning_rate(self.settings, state.step)
+
+        with mixed_precision(network.device):
+            terms = network(network.batch_on_device(events))
+        self.optimizer.zero_grad()
+        self.scaler.scale(terms["loss"]).backward()
+        if self.settings.max_gradient_norm is not None:
+            self.scaler.unscale_(self.optimizer)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), self.settings.max_gradient_norm)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+
+        state.step += 1
+        values = {name: term.item() for name, term in terms.items()}
+        self._require_finite("training loss", values["loss"])
+        for name, value in values.items():
+            state.term_sums[name] = state.term_sums.get(name, 0.0) + value
+        return values["loss"]
+
+    def _require_finite(self, what: str, value: float) -> None:
+        if not math.isfinite(value):
+            raise DivergedError(
+                f"the {what} became {value} at step {self.state.step}; "
+                f"try a lower lr than {self.settings.lr:g}"
+            )
+
+    def _validate(self) -> None:
+        network, state = self.network.eval(), self.state
+        torch.manual_seed(derive(self.seed, "validation"))
+        batches = self.table.batches(self.validation_rows, self.settings.batch_size)
+        with torch.no_grad(), mixed_precision(network.device):
+            terms = network.validate((len(b), network.batch_on_device(b)) for b in batches)
+        score = terms.pop("score") if "score" in terms else terms["loss"]
+        self._require_finite("validation score", score)
+
+        steps = state.step - (state.history[-1]["step"] if state.history else 0)
+        entry = {"step": state.step, "score": score}
+        entry |= {f"train_{name}": total / steps for name, total in state.term_sums.items()}
+        entry |= {f"validation_{name}": value for name, value in terms.items()}
+        print(", ".join(f"{name} {value:.5g}" for name, value in entry.items()), flush=True)
+        if all(score < earlier["score"] for earlier in state.history):
+            state.best_weights = {
+                k: v.to("cpu", copy=True) for k, v in network.state_dict().items()
+            }
+        state.history.append(entry)
+        state.term_sums = {}
+
+    def _stops_early(self) -> bool:
+        history = self.state.history
+        if not history or history[-1]["step"] != self.state.step:
+            return False
+        scores = [entry["score"] for entry in history]
+        since_best = len(scores) - 1 - scores.index(min(scores))
+        return since_best >= (self.settings.patience or math.inf) or self.should_stop(history)
+
+    def _parts(self) -> dict[str, Any]:
+        return {"network": self.network, "optimizer": self.optimizer, "scaler": self.scaler}
+
+    def _save(self) -> None:
+        if self.checkpoint is not None:
+            content = {name: part.state_dict() for name, part in self._parts().items()}
+            with atomic(self.checkpoint) as scratch, scratch.open("wb") as file:
+                torch.save(content | {"state": vars(self.state)}, file)
+
+    def _resume(self) -> None:
+        if self.checkpoint is not None and self.checkpoint.exists():
+            content = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            for name, part in self._parts().items():
+                if content[name]:  # the scaler's is empty unless the card needed one
+                    part.load_state_dict(content[name])
+            self.state = State(**content["state"])
+            announce(f"resuming from step {self.state.step:,}")
