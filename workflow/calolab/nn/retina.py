@@ -1,0 +1,107 @@
+"""RetinaNet's head (Lin et al., 2017) for one object in an image whose x axis is a circle.
+
+Boxes are centre x, centre y, width and height. Distances in x go the short way round, so a box
+on the seam is neither clipped nor moved.
+"""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+ANCHOR_SHAPES = [
+    (4 * 2 ** (octave / 3) / math.sqrt(ratio), 4 * 2 ** (octave / 3) * math.sqrt(ratio))
+    for ratio in (0.5, 1, 2)
+    for octave in range(3)
+]
+"""Width and height, in strides."""
+FOREGROUND_IOU, BACKGROUND_IOU = 0.5, 0.4
+FOCAL_ALPHA, FOCAL_GAMMA = 0.25, 2
+PRIOR_PROBABILITY = 0.01
+
+
+def make_anchors(shapes: Sequence[tuple[int, int]], strides: Sequence[float]) -> Tensor:
+    """(anchors, 4), in the order of the head's outputs."""
+    levels = []
+    for (height, width), stride in zip(shapes, strides, strict=True):
+        places = torch.cartesian_prod(torch.arange(height), torch.arange(width)).flip(1).float()
+        pairs = torch.broadcast_tensors(places[:, None], torch.tensor(ANCHOR_SHAPES)[None])
+        levels.append(stride * torch.cat(pairs, dim=-1).flatten(0, 1))
+    return torch.cat(levels)
+
+
+def offsets(boxes: Tensor, anchors: Tensor, period: float) -> tuple[Tensor, Tensor]:
+    dx = (boxes[..., 0] - anchors[..., 0] + period / 2) % period - period / 2
+    return dx, boxes[..., 1] - anchors[..., 1]
+
+
+def intersection_over_union(boxes: Tensor, anchors: Tensor, period: float) -> Tensor:
+    def overlap(offset: Tensor, first: Tensor, second: Tensor) -> Tensor:
+        return ((first + second) / 2 - offset.abs()).clamp(min=0).minimum(first.minimum(second))
+
+    dx, dy = offsets(boxes, anchors, period)
+    (width, height), (anchor_width, anchor_height) = (b.unbind(-1)[2:] for b in (boxes, anchors))
+    shared = overlap(dx, width, anchor_width) * overlap(dy, height, anchor_height)
+    return shared / (width * height + anchor_width * anchor_height - shared)
+
+
+def encode(boxes: Tensor, anchors: Tensor, period: float) -> Tensor:
+    shift = torch.stack(offsets(boxes, anchors, period), dim=-1)
+    return torch.cat([shift / anchors[..., 2:], (boxes[..., 2:] / anchors[..., 2:]).log()], dim=-1)
+
+
+def focal_loss(logits: Tensor, foreground: Tensor) -> Tensor:
+    towards_truth = torch.where(foreground, logits, -logits)
+    alpha = torch.where(foreground, FOCAL_ALPHA, 1 - FOCAL_ALPHA)
+    return -alpha * (-towards_truth).sigmoid() ** FOCAL_GAMMA * functional.logsigmoid(towards_truth)
+
+
+def _tower(width: int, convolutions: int, outputs: int, last_bias: float) -> nn.Sequential:
+    def convolution(channels: int, bias: float, std: float) -> nn.Conv2d:
+        layer = nn.Conv2d(width, channels, 3, padding=1)
+        nn.init.normal_(layer.weight, std=std)
+        nn.init.constant_(layer.bias, bias)  # type: ignore[arg-type]
+        return layer
+
+    std = 0.01 * math.sqrt(256 / width)  # RetinaNet's 0.01, at the same gain for any width
+    hidden = [m for _ in range(convolutions) for m in (convolution(width, 0, std), nn.ReLU())]
+    return nn.Sequential(*hidden, convolution(outputs, last_bias, 0.01))
+
+
+class RetinaHead(nn.Module):
+    anchors: Tensor
+
+    def __init__(self, width: int, convolutions: int, anchors: Tensor, period: float) -> None:
+        super().__init__()
+        self.period = period
+        self.register_buffer("anchors", anchors, persistent=False)
+        prior_logit = math.log(PRIOR_PROBABILITY / (1 - PRIOR_PROBABILITY))
+        self.classifier = _tower(width, convolutions, len(ANCHOR_SHAPES), prior_logit)
+        self.regressor = _tower(width, convolutions, 4 * len(ANCHOR_SHAPES), 0)
+
+    def forward(self, levels: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Logits (batch, anchors) and box corrections (batch, anchors, 4)."""
+        logits, deltas = (
+            torch.cat([tower(level).permute(0, 2, 3, 1).flatten(1) for level in levels], 1).float()
+            for tower in (self.classifier, self.regressor)
+        )
+        return logits, deltas.unflatten(1, (-1, 4))
+
+    def loss(self, logits: Tensor, deltas: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
+        """The focal and the L1 loss per foreground anchor, for one box (batch, 4) an image."""
+        iou = intersection_over_union(boxes[:, None], self.anchors, self.period)
+        foreground = (iou >= FOREGROUND_IOU) | (iou == iou.amax(dim=1, keepdim=True))
+        counted = foreground | (iou < BACKGROUND_IOU)
+        image, anchor = foreground.nonzero(as_tuple=True)
+        targets = encode(boxes[image], self.anchors[anchor], self.period)
+        focal = (focal_loss(logits, foreground) * counted).sum()
+        return focal / len(image), (deltas[image, anchor] - targets).abs().sum() / len(image)
+
+    def best_centres(self, logits: Tensor, deltas: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """x, y and confidence of each image's one best box, which needs no NMS."""
+        logit, best = logits.max(dim=1)
+        anchors, shift = self.anchors[best], deltas[torch.arange(len(best)), best, :2]
+        x, y = (anchors[:, :2] + shift * anchors[:, 2:]).unbind(dim=1)
+        return x % self.period, y, logit.sigmoid()
