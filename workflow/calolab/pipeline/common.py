@@ -1,0 +1,68 @@
+"""Jobs that every study plans in the same way."""
+
+from collections.abc import Sequence
+
+from calolab.pipeline.plan import Job, Needs, Plan
+from calolab.settings import Device, Training
+
+
+def fetch_geant4(plan: Plan) -> Job:
+    return plan.add(
+        "geant4/fetch", "data", "calolab.simulation.installation:fetch", "datasets.json"
+    )
+
+
+def model_module(study: str, architecture: str) -> str:
+    return f"calolab.{study}.models.{architecture}"
+
+
+def training_needs(settings: Training, device: Device) -> Needs:
+    asked = settings.resources
+    return Needs(
+        threads=settings.threads,
+        memory_mb=asked.memory_mb,
+        minutes=0.2 + settings.steps * settings.batch_size / asked.events_per_second / 60,
+        gpus=0 if device == "cpu" else asked.gpus,
+        basis=f"{asked.events_per_second:,g} events/s: {asked.basis}",
+    )
+
+
+def train_network(
+    plan: Plan,
+    study: str,
+    label: str,
+    settings: Training,
+    tables: Sequence[Job],
+    seed: int,
+    device: Device,
+) -> Job:
+    return plan.add(
+        f"{study}/train",
+        label,
+        "calolab.training.jobs:train",
+        "model.safetensors",
+        needs=training_needs(settings, device),
+        loads=[model_module(study, settings.architecture)],
+        study=study,
+        settings=settings,
+        tables=tables,
+        seed=seed,
+        device=device,
+    )
+
+
+def apply_network(
+    plan: Plan, label: str, model: Job, tables: Sequence[Job], split: str | None, device: Device
+) -> Job:
+    """Predictions of a trained network for one split of a sample, or for all of it."""
+    return plan.add(
+        model.step.partition("/")[0] + "/predict",
+        label,
+        "calolab.training.jobs:predict",
+        "predictions.parquet",
+        loads=model.order["modules"],
+        model=model,
+        tables=tables,
+        split=split,
+        device=device,
+    )

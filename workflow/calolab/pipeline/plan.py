@@ -1,0 +1,201 @@
+"""The jobs of a run.
+
+A job is a call of one function, and lives in a folder whose name ends in a key of that call: its
+code, its arguments, and the keys of the jobs that feed it. So a job is redone exactly when its
+folder is new, whatever the time stamps say and whether or not `.snakemake/` survives.
+"""
+
+import glob
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from calolab.errors import CalolabError
+from calolab.names import slug
+from calolab.paths import WORK
+from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
+
+MEMORY = WORK / ".cache/fingerprints.json"
+MAX_JOBS = 100_000
+
+
+@dataclass(frozen=True)
+class UserFile:
+    path: Path
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a job is expected to use. Only `threads` enters its key."""
+
+    threads: int = 1
+    memory_mb: int = 2000
+    minutes: float = 0.2
+    gpus: int = 0
+    disk_mb: float = 1
+    basis: str = ""
+    """Where the figures come from, for the estimate that a dry run prints."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    step: str
+    label: str
+    key: str
+    output_name: str
+    needs: Needs
+    after: tuple["Job", ...] = field(repr=False)
+    user_files: tuple[UserFile, ...] = field(repr=False)
+    order: dict[str, Any] = field(repr=False)
+    """All that the job's process needs; written beside the output as job.json."""
+
+    @property
+    def name(self) -> str:
+        return f"{slug(self.label)}-{self.key}"
+
+    @property
+    def folder(self) -> Path:
+        return WORK / self.step / self.name
+
+    @property
+    def output(self) -> Path:
+        return self.folder / self.output_name
+
+
+@dataclass(frozen=True)
+class StudyResults:
+    """What a study hands to the report."""
+
+    metrics: Sequence[Job]
+    sections: Sequence[Job]
+    models: Mapping[str, Job]
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [*self.metrics, *self.sections, *self.models.values()]
+
+
+class Plan:
+    def __init__(self, paths_from: Path = Path(), overrides: Mapping[str, Any] | None = None):
+        self.paths_from, self.overrides = paths_from, overrides or {}
+        self.fingerprints = Fingerprints(MEMORY)
+        self.jobs: dict[str, Job] = {}
+        self._code: dict[tuple[str, ...], str] = {}
+
+    def add(
+        self,
+        step: str,
+        label: str,
+        call: str,
+        output: str,
+        *,
+        needs: Needs | None = None,
+        loads: Sequence[str] = (),
+        after: Sequence[Job] = (),
+        **arguments: Any,
+    ) -> Job:
+        """Plan `call(output=<path>, **arguments)`, where `call` is "module:function".
+
+        Among the arguments, at any depth, a Job arrives as the path of its output, a UserFile as
+        its path, and settings as the type that the function declares. Mappings arrive sorted.
+        `loads` names modules that the job imports by name; `after` waits without adding to the key.
+        """
+        needs = needs or Needs()
+        modules = (call.partition(":")[0], *loads)
+        if modules not in self._code:
+            self._code[modules] = digest(self.fingerprints.code(modules))
+        jobs: list[Job] = []
+        files: list[UserFile] = []
+
+        def as_argument(value: Any) -> Any:
+            if isinstance(value, Job):
+                jobs.append(value)
+                return str(value.output)
+            if isinstance(value, UserFile):
+                files.append(value)
+                return str(value.path)
+            return value.model_dump(mode="json")
+
+        def as_identity(value: Any) -> Any:
+            if isinstance(value, BaseModel):
+                return value.model_dump(mode="json")
+            return value.key if isinstance(value, Job) else value.checksum
+
+        identity = json.dumps(arguments, default=as_identity, sort_keys=True)
+        key = digest([step, label, call, self._code[modules], needs.threads, identity])[:12]
+        order = {
+            "call": call,
+            "arguments": json.loads(json.dumps(arguments, default=as_argument, sort_keys=True)),
+            "threads": needs.threads,
+            "modules": list(modules),
+            "code": self._code[modules],
+            "user_files": {str(file.path): file_state(file.path) for file in files},
+        }
+        inputs = tuple(dict.fromkeys([*after, *jobs]))
+        job = Job(step, label, key, output, needs, inputs, tuple(files), order)
+        if len(self.jobs) >= MAX_JOBS:
+            raise CalolabError(
+                f"config: {step} takes the run past {MAX_JOBS:,} jobs; raise shard_events"
+            )
+        return self.jobs.setdefault(job.name, job)
+
+    def user_files(self, key: str, patterns: Iterable[str]) -> list[UserFile]:
+        """The files that a config key names, in order; the same content counts once."""
+        found: dict[str, UserFile] = {}
+        for pattern in patterns:
+            typed = Path(pattern).expanduser()
+            names = [str(typed)]
+            if not (self.paths_from / typed).exists():
+                names = glob.glob(str(typed), root_dir=self.paths_from, recursive=True)  # noqa: PTH207
+            if not names:
+                raise CalolabError(f"config: {key}: no file matches {pattern}")
+            for path in (self.paths_from / name for name in sorted(names)):
+                try:
+                    checksum = self.fingerprints.checksum(path)
+                except OSError as error:
+                    raise CalolabError(f"config: {key}: {path}: {error.strerror}") from error
+                if found.setdefault(checksum, UserFile(path, checksum)).path != path:
+                    raise CalolabError(
+                        f"config: {key}: {path} is a copy of {found[checksum].path}; leave one out"
+                    )
+        return list(found.values())
+
+    def external_files(
+        self, key: str, samples: Mapping[str, list[str]], training: Iterable[UserFile]
+    ) -> dict[str, list[UserFile]]:
+        """The files of each external sample, none of which may be trained on."""
+        trained_on = {file.checksum for file in training}
+        found = {name: self.user_files(f"{key}.{name}", samples[name]) for name in sorted(samples)}
+        for name, files in found.items():
+            for file in files:
+                if file.checksum in trained_on:
+                    raise CalolabError(
+                        f"config: {key}.{name}: {file.path} is also among the files to train on"
+                    )
+        return found
+
+
+def upstream(targets: Iterable[Job]) -> list[Job]:
+    """These jobs and all that they need, each after its inputs."""
+    ordered: dict[Job, None] = {}
+
+    def visit(job: Job) -> None:
+        if job not in ordered:
+            for earlier in job.after:
+                visit(earlier)
+            ordered[job] = None
+
+    for target in targets:
+        visit(target)
+    return list(ordered)
+
+
+def shards(events: int, shard_events: int) -> Iterator[tuple[int, int]]:
+    """The first event and the size of each shard. More events leave the full shards alone."""
+    for first in range(0, events, shard_events):
+        yield first, min(shard_events, events - first)

@@ -1,0 +1,36 @@
+"""Copying a built report to results/: `python -m calolab.pipeline.publish FROM TO STAMP`."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from calolab.files import atomic, read_json, write_json
+from calolab.pipeline.cost import CostRecord
+
+
+def publish(built: Path, results: Path, stamp: Path) -> None:
+    """Replace the files that the last run put there, and touch no other."""
+    with CostRecord(stamp.parent, threads=1):
+        names = sorted(
+            str(path.relative_to(built)) for path in built.rglob("[!.]*") if path.is_file()
+        )
+        for earlier in stamp.parent.glob("*.json"):
+            if earlier.name != "cost.json":
+                earlier.unlink()
+        listing = results / ".files.json"
+        earlier_names = read_json(listing) if listing.exists() else []
+        write_json(listing, sorted({*earlier_names, *names}))
+        for name in names:
+            with atomic(results / name) as scratch:
+                shutil.copyfile(built / name, scratch)
+            print(results / name)
+        # A trained model may be the only copy left, so it stays until another replaces it.
+        for name in set(earlier_names) - set(names):
+            if not name.startswith("models/"):
+                (results / name).unlink(missing_ok=True)
+        write_json(listing, names)
+    write_json(stamp, {"from": str(built), "to": str(results)})
+
+
+if __name__ == "__main__":
+    publish(*map(Path, sys.argv[1:]))

@@ -1,0 +1,97 @@
+"""One run as the Snakefile sees it: its jobs, its targets and what it says to the user."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, Protocol
+
+from calolab.config import STUDIES, load_config
+from calolab.errors import CalolabError
+from calolab.files import read_json, write_json
+from calolab.paths import PACKAGE, RESULTS, WORK
+from calolab.pipeline.plan import Job, Plan, StudyResults, upstream
+
+
+class Wildcards(Protocol):
+    job: str
+
+
+class Run:
+    def __init__(self, overrides: Mapping[str, Any]) -> None:
+        self.config = load_config(overrides)
+        self.plan = Plan(self.config.paths_from, overrides)
+        self.report = self._plan_report(self._plan_studies())
+        self.jobs = upstream([self.report])
+        self.plan.fingerprints.save()
+        self.results = RESULTS / self.config.preset
+        # The results' paths hold no key, so this file says whose they are.
+        self.published = WORK / "report/publish" / self.config.preset / f"{self.report.key}.json"
+
+    def _plan_studies(self) -> dict[str, StudyResults]:
+        """The studies asked for, and those that are already finished for this config."""
+
+        def plan(study: str) -> StudyResults:
+            return import_module(f"calolab.{study}.plan").plan_study(self.plan, self.config)
+
+        studies = {}
+        for study in STUDIES:
+            if study in (self.config.studies or STUDIES):
+                studies[study] = plan(study)
+            elif (WORK / study).is_dir():
+                with suppress(CalolabError):  # its files may be gone; nobody asked for it
+                    results = plan(study)
+                    if all(job.output.exists() for job in results.jobs):
+                        studies[study] = results
+        return studies
+
+    def _plan_report(self, studies: Mapping[str, StudyResults]) -> Job:
+        jobs = upstream(job for results in studies.values() for job in results.jobs)
+        return self.plan.add(
+            "report/build",
+            self.config.preset,
+            "calolab.report.build:build",
+            "results",
+            metrics=[job for results in studies.values() for job in results.metrics],
+            sections=[job for results in studies.values() for job in results.sections],
+            models={study: dict(results.models) for study, results in studies.items()},
+            job_folders=[str(job.folder) for job in jobs],
+            config=self.config.model_dump(
+                mode="json",
+                include={"preset", "seed", "device", *studies},
+                # Paths say nothing to a reader elsewhere; the checksums stand for them.
+                exclude={study: {"files", "external"} for study in studies},
+            ),
+            input_files=sorted({(f.path.name, f.checksum) for j in jobs for f in j.user_files}),
+            template=self.plan.fingerprints.checksum(PACKAGE / "report/report.html.j2"),
+        )
+
+    def job(self, wildcards: Wildcards) -> Job:
+        if wildcards.job not in self.plan.jobs:
+            raise CalolabError(f"{wildcards.job} is not a job of this config and code")
+        return self.plan.jobs[wildcards.job]
+
+    def write_orders(self) -> None:
+        for job in self.jobs:
+            path = job.folder / "job.json"
+            if not path.exists() or read_json(path) != job.order:
+                write_json(path, job.order)
+            (job.folder / "error.txt").unlink(missing_ok=True)
+
+    def explain_failures(self) -> None:
+        for job in self.jobs:
+            with suppress(FileNotFoundError):
+                cause = (job.folder / "error.txt").read_text(encoding="utf-8")
+                print(
+                    f"calolab: {job.step} {job.label} failed: {cause}\n"
+                    f"  log: {job.folder / 'log.txt'}",
+                    file=sys.stderr,
+                )
+
+
+def start(overrides: Mapping[str, Any]) -> Run:
+    """Plan the run, or stop with the cause and no traceback."""
+    try:
+        return Run(overrides)
+    except CalolabError as error:
+        sys.exit(f"calolab: {error}")

@@ -1,0 +1,93 @@
+"""The process of one job: `python -m calolab.pipeline.worker OUTPUT`.
+
+Beside the output it reads job.json, and writes log.txt, cost.json and, on failure, error.txt.
+"""
+
+import faulthandler
+import fcntl
+import os
+import sys
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from pydantic import validate_call
+
+from calolab.errors import CalolabError
+from calolab.files import SCRATCH_PREFIX, atomic, read_json, remove
+from calolab.pipeline.cost import CostRecord
+from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
+from calolab.pipeline.plan import MEMORY
+from calolab.progress import CONSOLE_VARIABLE, LABEL_VARIABLE
+
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+UNEXPLAINED = "its process ended without a message: it crashed, or was killed for memory or time"
+
+
+def redirect_output(folder: Path) -> None:
+    os.environ[CONSOLE_VARIABLE] = str(os.dup(2))
+    os.environ[LABEL_VARIABLE] = " ".join([*folder.parts[-3:-1], folder.name.rpartition("-")[0]])
+    # By descriptor, so that what Geant4 prints from C++ lands there too.
+    with (folder / "log.txt").open("a") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    faulthandler.enable()
+
+
+def check_unchanged(order: dict[str, Any]) -> None:
+    """The folder's key would be a lie if the job ran on something newer than was planned."""
+    if digest(Fingerprints(MEMORY).code(order["modules"])) != order["code"]:
+        raise CalolabError("calolab's code changed while the run was under way; start it again")
+    for path, state in order["user_files"].items():
+        if file_state(Path(path)) != state:
+            raise CalolabError(f"{path} changed while the run was under way; start it again")
+
+
+def perform(output: Path) -> None:
+    order = read_json(output.parent / "job.json")
+    # From the config and not from --cores: other thread counts round differently.
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(order["threads"])))
+    check_unchanged(order)
+    for leftover in output.parent.glob(f"{SCRATCH_PREFIX}*"):
+        remove(leftover)
+    print(f"{order['call']} -> {output}", flush=True)
+    with atomic(output) as scratch, CostRecord(output.parent, order["threads"]):
+        module, _, function = order["call"].partition(":")
+        call = validate_call(getattr(import_module(module), function))
+        call(output=scratch, **order["arguments"])
+
+
+def main(output: Path) -> int:
+    error_file = output.parent / "error.txt"
+    with (output.parent / "job.lock").open("w") as lock:
+        # A job may outlive a killed controller; wait for it. Some shared disks have no locks.
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if output.exists():
+            return 0
+        redirect_output(output.parent)
+        try:
+            error_file.write_text(UNEXPLAINED)
+            perform(output)
+        except Exception as error:
+            expected = isinstance(error, CalolabError | OSError)
+            cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            with suppress(OSError):  # the disk may be full
+                error_file.write_text(cause, encoding="utf-8")
+                print(cause if expected else traceback.format_exc(), flush=True)
+            return 1
+        error_file.unlink(missing_ok=True)
+        return 0
+
+
+if __name__ == "__main__":
+    status = main(Path(sys.argv[1]))
+    sys.stdout.flush()
+    os._exit(status)  # tearing down torch or Geant4 takes a second and serves nothing
