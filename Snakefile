@@ -1,0 +1,35 @@
+"""calolab's workflow. docs/architecture.md says how rules and planned jobs fit together."""
+
+from snakemake.utils import min_version
+
+from calolab.pipeline.run import start
+
+min_version("9.27")
+
+this_run = start(config)
+
+
+rule all:
+    input:
+        this_run.results / "report.html",
+        this_run.results / "metrics.csv",
+        this_run.results / "costs.csv",
+        this_run.results / "provenance.json",
+        this_run.published,
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/antineutron.smk"
+include: "workflow/rules/report.smk"
+
+
+onstart:
+    this_run.write_orders()
+
+
+onsuccess:
+    print(f"calolab: the report is {this_run.results / 'report.html'}")
+
+
+onerror:
+    this_run.explain_failures()

@@ -1,0 +1,38 @@
+# The defaults, which are the `quick` preset. README.md explains each key.
+
+preset: quick
+studies: []
+paths_from: .
+seed: 1
+device: auto
+
+antineutron:
+  events: 16_000
+  no_partners_events: 1_000
+  shard_events: 2_000
+  simulation:
+    field_tesla: 1.0
+    noise_mev: 0.2
+    threshold_mev: 0.5
+    track_cone_deg: 25
+    selection_mev: 10
+    selection_cone_deg: 6
+  files: []
+  external: {}
+  layout: {}
+  splits: {validation: 0.1, test: 0.2}
+  models:
+    vic:
+      architecture: vic
+      image_width: 120
+      backbone: {operator: hco_k, stem_stride: 2, widths: [32, 48], depths: [1, 1], drop_path: 0}
+      pyramid: {width: 32, stages: 2, extra_levels: 0, head_convolutions: 1}
+      box_cells: 10
+      momentum_layers: 1
+      lr: 3.0e-3
+      weight_decay: 0.05
+      steps: 2_500
+      batch_size: 32
+      warmup_steps: 100
+      max_gradient_norm: 5
+      threads: 2

@@ -1,0 +1,22 @@
+# The published event counts, model sizes and schedules, for a GPU cluster.
+
+antineutron:
+  events: 986_343
+  no_partners_events: 100_000
+  shard_events: 20_000
+  # The paper tests on 100,000 events and trains on the rest; we keep about 5,000 of those back.
+  splits: {validation: 0.005, test: 0.101385}
+  models:
+    vic:
+      image_width: 960
+      backbone: {stem_stride: 4, widths: [96, 192, 384, 768], depths: [2, 2, 6, 2], drop_path: 0.1}
+      pyramid: {width: 256, stages: 3, extra_levels: 2, head_convolutions: 4}
+      momentum_layers: 2
+      lr: 1.0e-4
+      steps: 83_095 # 12 epochs of 886,343 events
+      batch_size: 128
+      schedule: stairs
+      warmup_steps: 500
+      max_gradient_norm: null
+      validations: 12
+      threads: 4

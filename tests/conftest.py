@@ -1,0 +1,24 @@
+import pytest
+from hypothesis import settings
+
+from support import calolab
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def smoke_run(tmp_path_factory):
+    """`smoke_run(*studies)` runs the smoke preset for real, once, and gives the run's folder.
+
+    Tests only read that folder; one that changes anything works on a copy.
+    """
+    folder, finished = tmp_path_factory.mktemp("smoke run"), set()
+
+    def run(*studies):
+        if not finished.issuperset(studies):
+            calolab(folder, "run", *studies, "--preset", "smoke")
+            finished.update(studies)
+        return folder
+
+    return run

@@ -1,0 +1,77 @@
+"""The COCO-style JSON of ViC's authors, streamed: their largest file holds 100,000 events."""
+
+import codecs
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import ijson
+import numpy as np
+
+from calolab.antineutron.grid import CELL_BOXES, cell_at
+from calolab.errors import CalolabError
+from calolab.events.checks import check_readable, refuse
+from calolab.events.table import Events, offsets_of
+
+LABELS = ("p_RM", "phi_RM", "the_RM")
+IMAGES_PER_CHUNK = 2000
+
+
+def _items(path: Path, key: str) -> Iterator[Any]:
+    with codecs.EncodedFile(path.open("rb"), "utf-8", "utf-8-sig") as file:
+        yield from ijson.items(file, f"{key}.item", use_float=True)
+
+
+def _labels(path: Path) -> dict[int, list[float]]:
+    labels: dict[int, list[float]] = {}
+    for annotation in _items(path, "annotations"):
+        image, values = annotation["image_id"], [annotation[name] for name in LABELS]
+        if labels.setdefault(image, values) != values:
+            raise CalolabError(f"{path}: image {image} has two different annotations")
+    return labels
+
+
+def _to_events(path: Path, images: list[Any], labels: dict[int, list[float]], start: int) -> Events:
+    for image in images:
+        if image["id"] not in labels:
+            raise CalolabError(f"{path}: image {image['id']} has no annotation")
+        if len(image["m_eng"]) != len(image["xyxy"]):
+            raise CalolabError(f"{path}: image {image['id']} has unequal m_eng and xyxy")
+    flat = [edge for image in images for box in image["xyxy"] for edge in box]
+    boxes = np.array(flat, np.int64).reshape(-1, 4)
+    energy = np.array([energy for image in images for energy in image["m_eng"]], np.float64)
+    cell = cell_at(boxes[:, 0], boxes[:, 1])
+    truth = np.array([labels[image["id"]] for image in images], np.float64)
+    events = Events(
+        offsets_of([len(image["m_eng"]) for image in images]),
+        {"cell": cell, "m_eng": energy},
+        {
+            "entry": start + np.arange(len(images)),
+            "id": np.array([image["id"] for image in images], np.int64),
+            **dict(zip(LABELS, truth.T, strict=True)),
+        },
+    )
+    check_readable(path, events)
+    astray = (CELL_BOXES[cell] != boxes).any(axis=1)
+    refuse(path, events, True, astray, boxes[:, 1], "a box at y = {} is no crystal's at 960 × 480")
+    return events
+
+
+def read_coco(path: Path) -> Iterator[Events]:
+    """Every image, in order, with hits `cell` and `m_eng`."""
+    start = 0
+    try:
+        labels, images = _labels(path), _items(path, "images")
+        while chunk := list(islice(images, IMAGES_PER_CHUNK)):
+            yield _to_events(path, chunk, labels, start)
+            start += len(chunk)
+    except KeyError as error:
+        raise CalolabError(f"{path}: an image or an annotation lacks {error}") from error
+    except (ijson.JSONError, ValueError, TypeError) as error:
+        reason = str(error).splitlines()[0]
+        raise CalolabError(
+            f"{path} is not the authors' JSON, or is cut short ({reason})"
+        ) from error
+    if not start:
+        raise CalolabError(f"{path} has no `images`")

@@ -1,0 +1,206 @@
+"""The report's section on the events: what they are, and how other samples differ from them."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.patches import Rectangle
+from scipy import stats
+
+from calolab.antineutron import grid
+from calolab.antineutron.colours import LG_GREEN, LG_RED
+from calolab.antineutron.settings import SIMULATED_SAMPLES
+from calolab.antineutron.wording import NOT_INDEPENDENT
+from calolab.arrays import Array
+from calolab.events.splits import SPLITS
+from calolab.events.table import EventTable
+from calolab.report.intervals import bootstrap
+from calolab.report.section import Cell, Section
+from calolab.report.style import COLOURS, GREY, panels, plain
+
+AVERAGED_EVENTS = 20_000
+WINDOW = 100  # pixels on each side of the n̄ in the average image
+DEGREES_PER_PIXEL = 360 / grid.WIDTH
+SIGNIFICANCE = 0.01
+
+
+def sample_rows(tables: dict[str, EventTable], simulated: bool) -> list[dict[str, Cell]]:
+    rows: list[dict[str, Cell]] = []
+    for name, table in tables.items():
+        ours = simulated and name in SIMULATED_SAMPLES
+        sizes = (
+            np.bincount(table.column("split"), minlength=3)
+            if name == "test"
+            else (0, 0, len(table))
+        )
+        rows.append(
+            {
+                "sample": name,
+                "origin": "simulated" if ours else "files",
+                **{split: int(size) for split, size in zip(SPLITS, sizes, strict=True)},
+                "without hits": int((table.counts == 0).sum()),
+                "selection efficiency (%)": (
+                    round(float(100 / table.column("tries").mean()), 1) if ours else None
+                ),
+            }
+        )
+    return rows
+
+
+def energy_histogram(table: EventTable) -> Any:
+    edges = np.logspace(-3.6, 0.7, 87)
+    counts = sum(
+        np.histogram(chunk.hits["energy"].clip(edges[0], edges[-1]), edges)[0]
+        for chunk in table.chunks
+    )
+    figure, (axis,) = panels()
+    axis.stairs(counts / len(table), edges, fill=True)
+    for boundary in (LG_GREEN, LG_RED):
+        axis.axvline(10**boundary, color=GREY, linestyle="--")
+    for lg, name in ((LG_GREEN - 0.5, "blue"), (LG_GREEN + 0.5, "green"), (LG_RED + 0.7, "red")):
+        axis.text(10**lg, 0.93, name, ha="center", transform=axis.get_xaxis_transform())
+    axis.set(xscale="log", yscale="log", xlabel="hit energy (GeV)", ylabel="hits per event and bin")
+    return figure
+
+
+def average_image(table: EventTable) -> Array:
+    """The mean energy in MeV of the crystal at each pixel around the labelled direction."""
+    events = table.take(np.arange(min(len(table), AVERAGED_EVENTS)))
+    x, y = grid.to_pixels(events.columns["true_phi"], events.columns["true_theta"])
+    left, top, right, bottom = grid.CELL_BOXES[events.hits["cell"]].T
+    shift = (left - x.round()[events.owner] + grid.WIDTH / 2) % grid.WIDTH - grid.WIDTH / 2 - left
+    columns = [(edge + shift + WINDOW).clip(0, 2 * WINDOW).astype(int) for edge in (left, right)]
+    rows = [
+        (e - y.round()[events.owner] + WINDOW).clip(0, 2 * WINDOW).astype(int)
+        for e in (top, bottom)
+    ]
+    # Mark each box's corners, and let running sums fill it.
+    corners = np.zeros((2 * WINDOW + 1,) * 2)
+    for i in (0, 1):
+        for j in (0, 1):
+            np.add.at(corners, (rows[i], columns[j]), (-1) ** (i + j) * events.hits["energy"])
+    return 1000 * corners.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] / len(events)
+
+
+def average_figure(table: EventTable) -> Any:
+    image, reach = average_image(table), WINDOW * DEGREES_PER_PIXEL
+    figure, (axis,) = panels(height=4.2, width=5.4)
+    peak = max(image.max(), 1e-3)
+    shown = axis.imshow(
+        image, norm=LogNorm(peak / 1000, peak, clip=True), extent=(-reach, reach, reach, -reach)
+    )
+    for cells in (5, 10, 15):
+        half = cells * 1.5
+        axis.add_patch(Rectangle((-half, -half), 2 * half, 2 * half, fill=False, edgecolor="white"))
+        axis.text(-half, -half - 0.8, f"{cells}×", color="white")
+    axis.set(xlabel="φ − φ of the n̄ (°)", ylabel="θ − θ of the n̄ (°)")
+    figure.colorbar(shown, label="mean energy in a crystal (MeV)")
+    return figure
+
+
+def observables(table: EventTable) -> dict[str, Array]:
+    energy = np.concatenate([chunk.sum(chunk.hits["energy"]) for chunk in table.chunks])
+    return {
+        "energy in the event (GeV)": energy,
+        "hits in the event": table.counts,
+        "n̄ momentum (GeV/c)": table.column("true_momentum"),
+    }
+
+
+def compare(section: Section, ours: EventTable, name: str, theirs: EventTable, origin: str) -> None:
+    figure, axes = panels(1, 3, height=3.1)
+    rows: list[dict[str, Cell]] = []
+    findings = []
+    pairs = zip(observables(ours).items(), observables(theirs).values(), strict=True)
+    for axis, ((label, reference), other) in zip(axes, pairs, strict=True):
+        top = max(np.quantile(reference, 0.995), np.quantile(other, 0.995), 1e-3)
+        bins = int(np.clip(1.5 * np.sqrt(len(other)), 5, 40))
+        edges = np.linspace(0, top, bins + 1)
+        if reference.dtype.kind == "i":
+            edges = np.ceil(top / bins) * np.arange(bins + 1) - 0.5
+        expected, seen = (np.histogram(v.clip(max=edges[-1]), edges)[0] for v in (reference, other))
+        axis.stairs(expected / len(reference), edges, fill=True, alpha=0.4, label=origin)
+        # Garwood's 68% intervals, which stay honest for bins with few events.
+        low, high = np.nan_to_num(stats.gamma.ppf(0.16, seen)), stats.gamma.ppf(0.84, seen + 1)
+        errors = np.array([seen - low, high - seen]) / len(other)
+        middles = (edges[:-1] + edges[1:]) / 2
+        axis.errorbar(
+            middles, seen / len(other), errors, fmt="o", ms=3, c=COLOURS[1], label=plain(name)
+        )
+        axis.set(xlabel=label, ylim=(0, None))
+
+        p_value = float(stats.ks_2samp(reference, other, method="asymp").pvalue)
+        differs = p_value < SIGNIFICANCE
+        rows.append(
+            {
+                "quantity": label,
+                f"mean, {origin}": bootstrap(reference),
+                "mean, sample": bootstrap(other),
+                f"median, {origin}": float(np.median(reference)),
+                "median, sample": float(np.median(other)),
+                "KS p-value": float(f"{p_value:.2g}"),
+                "finding": "disagrees" if differs else "not resolved",
+            }
+        )
+        if differs:
+            medians = f"median {np.median(reference):.3g} against {np.median(other):.3g}"
+            findings.append(f"{label}, {medians}")
+    axes[0].set_ylabel("share of events")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+
+    stated = (
+        f"They disagree in: {'; '.join(findings)}." if findings else "No difference is resolved."
+    )
+    caveat = f" {NOT_INDEPENDENT}" if origin == "simulated" else ""
+    section.figure(
+        f"against_{name}",
+        f"The {origin} events against the {len(theirs):,} of {name}; the last bin holds the "
+        f"overflow. {stated}{caveat}",
+        figure,
+    )
+    section.table(
+        f"against_{name}",
+        f"The same for {name}, in numbers. A quantity disagrees where a Kolmogorov–Smirnov test "
+        f"gives p < {SIGNIFICANCE}.",
+        rows,
+    )
+
+
+def describe(output: Path, tables: list[tuple[str, list[Path]]], simulated: bool) -> None:
+    samples = {name: EventTable(paths) for name, paths in tables}
+    main = samples["test"]
+    with Section(output, "antineutron") as section:
+        section.title("Anti-neutrons in BESIII (ViC)")
+        section.paragraph(
+            "From the hits of one event, estimate an anti-neutron's direction and momentum, after "
+            "Yu et al., “Vision Calorimeter for High-Energy Particle Detection”. "
+            + (
+                "The events are simulated: J/ψ → p π⁻ n̄ in Geant4, with BESIII's 6,240 crystals, "
+                "less the hits near the two tracks. The sample no_partners is the n̄ alone; it "
+                "shows how much a model leans on what the tracks leave behind."
+                if simulated
+                else "The events come from the files named in antineutron.files."
+            )
+        )
+        section.heading("The events")
+        section.table(
+            "samples",
+            "Events in each sample and split. The selection asks for some energy around one hit, "
+            "and uses no truth.",
+            sample_rows(samples, simulated),
+        )
+        section.figure(
+            "energy_histogram",
+            "Hit energies, and the ranges of the three colour channels (the paper's Figure 3).",
+            energy_histogram(main),
+        )
+        section.figure(
+            "average_image",
+            "The average image around the labelled direction, with pseudo boxes of 5, 10 and 15 "
+            "central barrel cells (the paper's Figures 4 and 7).",
+            average_figure(main),
+        )
+        for name, table in samples.items():
+            if name not in SIMULATED_SAMPLES:
+                compare(section, main, name, table, "simulated" if simulated else "training files")

@@ -1,0 +1,92 @@
+"""Figures of the predictions: the paper's Figures 9 and 10."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.patches import Rectangle
+
+from calolab.antineutron import grid, measures
+from calolab.antineutron.colours import colour_of
+from calolab.antineutron.decay import JPSI_GEV
+from calolab.antineutron.measures import Predictions
+from calolab.arrays import Array
+from calolab.events.table import Events
+from calolab.report.style import COLOURS, GREY, panels, plain
+
+DEGREES = (-180, 180, 180, 0)
+
+
+def efficiency_curves(models: Mapping[str, Predictions]) -> Any:
+    figure, (axis,) = panels()
+    for name, rows in models.items():
+        share, mab, error = measures.mab_by_efficiency(rows)
+        shown = np.unique(np.linspace(0.02 * len(share), len(share) - 1, 200).astype(int))
+        share, mab, error = 100 * share[shown], mab[shown], 1.96 * error[shown]
+        axis.plot(share, mab, label=plain(name))
+        axis.fill_between(share, mab - error, mab + error, alpha=0.2, linewidth=0)
+    axis.set(xlabel="relative efficiency (%)", ylabel="mAB (°)", xlim=(0, 100), ylim=(0, None))
+    axis.legend()
+    return figure
+
+
+def momentum_scatter(rows: Predictions) -> Any:
+    true, found = rows["true_momentum"], rows["momentum"]
+    edges = np.linspace(0, max(1.25, true.max(), found.max()), 51)
+    figure, (axis,) = panels(height=4.2, width=5.4)
+    *_, counts = axis.hist2d(true, found, edges, norm=LogNorm())
+    axis.axline((0, 0), slope=1, color=GREY, linestyle="--", label="unbiased")
+    groups = np.array_split(true.argsort(), min(12, len(true)))
+    medians = np.array([[np.median(true[g]), np.median(found[g])] for g in groups])
+    axis.plot(*medians.T, "o-", ms=4, color=COLOURS[1], label="median prediction")
+    axis.set(xlabel="true momentum (GeV/c)", ylabel="predicted momentum (GeV/c)", aspect="equal")
+    axis.legend(loc="lower right")
+    figure.colorbar(counts, label="events")
+    return figure
+
+
+def mass_peak(name: str, rows: Predictions, constant_momentum: float) -> Any:
+    mass = measures.jpsi_mass_gev(rows)[measures.most_confident_first(rows)]
+    with_constant = {**rows, "momentum": np.full(len(mass), constant_momentum)}
+    curves = {
+        f"{plain(name)}, all events": mass,
+        f"{plain(name)}, the most confident 30%": mass[: max(1, round(0.3 * len(mass)))],
+        "its direction, constant momentum": measures.jpsi_mass_gev(with_constant),
+    }
+    edges = np.linspace(2.3, 3.7, 57)
+    figure, (axis,) = panels()
+    for (label, values), line in zip(curves.items(), ("-", "-", ":"), strict=True):
+        counts, _ = np.histogram(values.clip(edges[0], edges[-1]), edges)
+        axis.stairs(counts / len(values), edges, label=label, linestyle=line, linewidth=1.5)
+    axis.axvline(JPSI_GEV, color=GREY, linestyle="--", linewidth=1)
+    axis.set(xlabel="mass of p π⁻ n̄ (GeV/c²)", ylabel="share of events per 25 MeV/c²")
+    axis.legend(loc="upper left")
+    return figure
+
+
+def particle_image(cell: Array, energy: Array) -> Array:
+    """(480, 960, 3) for one event, with the gaps in grey."""
+    colours = np.zeros((grid.CELLS + 1, 3))
+    channel, brightness = colour_of(energy)
+    colours[cell, channel], colours[grid.NO_CELL] = brightness, 0.2
+    return colours[grid.cell_map()]
+
+
+def event_displays(events: Events, rows: Predictions) -> Any:
+    """`rows` holds the predictions for these events."""
+    figure, axes = panels(-(-len(events) // 2), 2, height=2.5, sharex=True, sharey=True)
+    boxes = grid.pseudo_boxes(rows["true_phi"], rows["true_theta"], 10) * 360 / grid.WIDTH
+    for i, bias in enumerate(measures.angular_bias_deg(rows)):
+        axis, event, (x, y, width, height) = axes[i], events.take(np.array([i])), boxes[i]
+        axis.imshow(particle_image(event.hits["cell"], event.hits["energy"]), extent=DEGREES)
+        for turn in (-360, 0, 360):  # a box wraps at the seam
+            corner = (x - 180 - width / 2 + turn, y - height / 2)
+            axis.add_patch(Rectangle(corner, width, height, fill=False, edgecolor="white"))
+        axis.plot(x - 180, y, "+", color="white", ms=7)
+        axis.plot(*np.degrees([rows["phi"][i], rows["theta"][i]]), "x", color="yellow", ms=7)
+        momenta = f"p {rows['true_momentum'][i]:.2f}, predicted {rows['momentum'][i]:.2f} GeV/c"
+        axis.set(title=f"{bias:.1f}° apart; {momenta}", xlim=DEGREES[:2], ylim=DEGREES[2:])
+        axis.set(xlabel="φ (°)", ylabel="θ (°)")
+        axis.label_outer()
+    return figure

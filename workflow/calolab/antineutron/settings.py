@@ -1,0 +1,94 @@
+"""The `antineutron` section of the config. config/README.md explains each key."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from calolab.settings import Layout, Patterns, Settings, Splits, Training, nearest
+
+BRANCHES = ("m_eng", "m_phi", "m_the", "p_RM", "phi_RM", "the_RM", "runid", "evtid")
+SIMULATED_SAMPLES = ("test", "no_partners")
+BASELINES = ("clustering", "constant")
+
+
+class Simulation(Settings):
+    field_tesla: Annotated[float, Field(gt=0, le=5)]
+    noise_mev: Annotated[float, Field(ge=0, le=10)]
+    threshold_mev: Annotated[float, Field(gt=0, le=100)]
+    track_cone_deg: Annotated[float, Field(ge=0, le=60)]
+    selection_mev: Annotated[float, Field(ge=0, le=500)]
+    selection_cone_deg: Annotated[float, Field(gt=0, le=180)]
+
+
+class Backbone(Settings):
+    operator: Literal["hco", "hco_k"]
+    stem_stride: Literal[1, 2, 4]
+    widths: Annotated[list[Annotated[int, Field(ge=2)]], Field(min_length=1)]
+    depths: list[NonNegativeInt]
+    drop_path: Annotated[float, Field(ge=0, lt=1)]
+
+    @model_validator(mode="after")
+    def _one_depth_per_width(self) -> Self:
+        if len(self.widths) != len(self.depths):
+            raise ValueError("widths and depths need one entry per stage each")
+        return self
+
+
+class Pyramid(Settings):
+    width: PositiveInt
+    stages: PositiveInt
+    extra_levels: NonNegativeInt
+    head_convolutions: NonNegativeInt
+
+
+class Vic(Training):
+    architecture: Literal["vic"]
+    image_width: Literal[60, 120, 240, 480, 960]
+    backbone: Backbone
+    pyramid: Pyramid
+    box_cells: PositiveFloat
+    momentum_layers: NonNegativeInt
+    momentum_weight: NonNegativeFloat = 1.0
+
+    @model_validator(mode="after")
+    def _pyramid_fits_backbone(self) -> Self:
+        if self.pyramid.stages > len(self.backbone.widths):
+            raise ValueError("pyramid.stages exceeds the number of the backbone's stages")
+        return self
+
+
+Model = Annotated[Vic, Field(discriminator="architecture")]
+
+
+class Antineutron(Settings):
+    events: Annotated[int, Field(ge=50)]
+    no_partners_events: NonNegativeInt
+    shard_events: PositiveInt
+    simulation: Simulation
+    files: Patterns
+    external: dict[str, Annotated[Patterns, Field(min_length=1)]]
+    layout: Layout
+    splits: Splits
+    models: dict[str, Model]
+
+    @field_validator("external", "models")
+    @classmethod
+    def _names_are_free(cls, entries: dict[str, object]) -> dict[str, object]:
+        if taken := sorted(entries.keys() & {*SIMULATED_SAMPLES, *BASELINES}):
+            raise ValueError(f"the name {taken[0]} is taken; choose another")
+        return entries
+
+    @field_validator("layout")
+    @classmethod
+    def _branches_exist(cls, layout: Layout) -> Layout:
+        for name in layout.branches.keys() - BRANCHES:
+            raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, BRANCHES)}")
+        return layout

@@ -1,0 +1,57 @@
+"""Anti-neutrons in BESIII. calolab.antineutron.plan says which jobs there are and what feeds them."""
+
+
+# One seeded shard of Geant4 events.
+use rule planned_job as antineutron_simulate with:
+    output:
+        "work/antineutron/simulate/{job}/events.root",
+    log:
+        "work/antineutron/simulate/{job}/log.txt",
+
+
+# One simulated or user file as part of an event table.
+use rule planned_job as antineutron_convert with:
+    output:
+        "work/antineutron/convert/{job}/events.arrow",
+    log:
+        "work/antineutron/convert/{job}/log.txt",
+
+
+# One network. It resumes from a checkpoint in the same folder.
+use rule planned_job as antineutron_train with:
+    output:
+        "work/antineutron/train/{job}/model.safetensors",
+    log:
+        "work/antineutron/train/{job}/log.txt",
+
+
+# One model or baseline on one sample.
+use rule planned_job as antineutron_predict with:
+    output:
+        "work/antineutron/predict/{job}/predictions.parquet",
+    log:
+        "work/antineutron/predict/{job}/log.txt",
+
+
+# Metrics with intervals, from the stored predictions alone.
+use rule planned_job as antineutron_evaluate with:
+    output:
+        "work/antineutron/evaluate/{job}/metrics.csv",
+    log:
+        "work/antineutron/evaluate/{job}/log.txt",
+
+
+# Tables and figures of the events themselves.
+use rule planned_job as antineutron_describe with:
+    output:
+        directory("work/antineutron/describe/{job}/section"),
+    log:
+        "work/antineutron/describe/{job}/log.txt",
+
+
+# Tables and figures of the models' results.
+use rule planned_job as antineutron_present with:
+    output:
+        directory("work/antineutron/present/{job}/section"),
+    log:
+        "work/antineutron/present/{job}/log.txt",

@@ -1,0 +1,32 @@
+"""The shape that every job's rule takes, and the download that the studies share."""
+
+import sys
+
+# Jobs run under the controller's own interpreter, never one found on PATH.
+PYTHON = sys.executable
+
+
+wildcard_constraints:
+    job=r"\w+-[0-9a-f]{12}",
+
+
+rule planned_job:
+    """A template for `use rule`. Inputs are `ancient`: the key in {job} decides what is redone."""
+    input:
+        lambda wildcards: [ancient(job.output) for job in this_run.job(wildcards).after],
+    threads: lambda wildcards: this_run.job(wildcards).needs.threads
+    message:
+        "{rule} {wildcards.job}"
+    shell:
+        "{PYTHON:q} -m calolab.pipeline.worker {output:q}"
+
+
+use rule planned_job as geant4_fetch with:
+    output:
+        "work/geant4/fetch/{job}/datasets.json",
+    log:
+        "work/geant4/fetch/{job}/log.txt",
+
+
+localrules:
+    geant4_fetch,
