@@ -7,6 +7,8 @@ from calolab.pipeline.run import start
 min_version("9.27")
 
 this_run = start(config)
+if workflow.is_main_process:
+    this_run.take_control(workflow.output_settings.dryrun)
 
 
 rule all:
@@ -24,7 +26,7 @@ include: "workflow/rules/report.smk"
 
 
 onstart:
-    this_run.write_orders()
+    this_run.begin()
 
 
 onsuccess:

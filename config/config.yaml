@@ -5,6 +5,7 @@ studies: []
 paths_from: .
 seed: 1
 device: auto
+cluster: {account: null, partition: null, gpu_partition: null, gpus: true, max_hours: 48}
 
 antineutron:
   events: 16_000
@@ -29,6 +30,8 @@ antineutron:
       pyramid: {width: 32, stages: 2, extra_levels: 0, head_convolutions: 1}
       box_cells: 10
       momentum_layers: 1
+      momentum_weight: 1
+      slow_event_power: 1
       lr: 3.0e-3
       weight_decay: 0.05
       steps: 2_500

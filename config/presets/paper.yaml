@@ -12,6 +12,7 @@ antineutron:
       backbone: {stem_stride: 4, widths: [96, 192, 384, 768], depths: [2, 2, 6, 2], drop_path: 0.1}
       pyramid: {width: 256, stages: 3, extra_levels: 2, head_convolutions: 4}
       momentum_layers: 2
+      slow_event_power: 0
       lr: 1.0e-4
       steps: 83_095 # 12 epochs of 886,343 events
       batch_size: 128
@@ -19,4 +20,9 @@ antineutron:
       warmup_steps: 500
       max_gradient_norm: null
       validations: 12
-      threads: 4
+      threads: 2
+      resources:
+        gpus: 8
+        memory_mb: 64_000
+        events_per_second: 160
+        basis: the paper's 18.5 hours on eight RTX 4090s

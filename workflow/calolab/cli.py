@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting, by dotted key"
     )
-    run.add_argument("--profile", metavar="NAME", help="a Snakemake profile")
+    run.add_argument("--profile", metavar="NAME", help="slurm, or a Snakemake profile of your own")
     run.set_defaults(command=_run, passes_on=True)
     return parser
 

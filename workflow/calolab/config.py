@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import yaml
-from pydantic import NonNegativeInt, ValidationError
+from pydantic import ConfigDict, NonNegativeInt, PositiveFloat, ValidationError
 from pydantic_core import ErrorDetails
 
 from calolab.antineutron.settings import Antineutron
@@ -21,12 +21,23 @@ STUDIES: tuple[str, ...] = get_args(Study)
 Tree = dict[str, Any]
 
 
+class Cluster(Settings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # an account may be a number
+
+    account: str | None
+    partition: str | None
+    gpu_partition: str | None
+    gpus: bool
+    max_hours: PositiveFloat
+
+
 class Config(Settings):
     preset: Preset
     studies: list[Study]
     paths_from: Path
     seed: NonNegativeInt
     device: Device
+    cluster: Cluster
     antineutron: Antineutron
 
 

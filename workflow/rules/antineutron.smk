@@ -7,6 +7,8 @@ use rule planned_job as antineutron_simulate with:
         "work/antineutron/simulate/{job}/events.root",
     log:
         "work/antineutron/simulate/{job}/log.txt",
+    group:
+        "antineutron_shard"
 
 
 # One simulated or user file as part of an event table.
@@ -15,6 +17,8 @@ use rule planned_job as antineutron_convert with:
         "work/antineutron/convert/{job}/events.arrow",
     log:
         "work/antineutron/convert/{job}/log.txt",
+    group:
+        "antineutron_shard"
 
 
 # One network. It resumes from a checkpoint in the same folder.
@@ -25,7 +29,15 @@ use rule planned_job as antineutron_train with:
         "work/antineutron/train/{job}/log.txt",
 
 
-# One model or baseline on one sample.
+# Clustering or the constant on one sample.
+use rule planned_job as antineutron_baseline with:
+    output:
+        "work/antineutron/baseline/{job}/predictions.parquet",
+    log:
+        "work/antineutron/baseline/{job}/log.txt",
+
+
+# One network on one sample.
 use rule planned_job as antineutron_predict with:
     output:
         "work/antineutron/predict/{job}/predictions.parquet",
@@ -55,3 +67,10 @@ use rule planned_job as antineutron_present with:
         directory("work/antineutron/present/{job}/section"),
     log:
         "work/antineutron/present/{job}/log.txt",
+
+
+localrules:
+    antineutron_baseline,
+    antineutron_evaluate,
+    antineutron_describe,
+    antineutron_present,

@@ -4,6 +4,7 @@ import sys
 
 # Jobs run under the controller's own interpreter, never one found on PATH.
 PYTHON = sys.executable
+PLACE = "local" if workflow.is_main_process else "cluster"
 
 
 wildcard_constraints:
@@ -14,11 +15,13 @@ rule planned_job:
     """A template for `use rule`. Inputs are `ancient`: the key in {job} decides what is redone."""
     input:
         lambda wildcards: [ancient(job.output) for job in this_run.job(wildcards).after],
-    threads: lambda wildcards: this_run.job(wildcards).needs.threads
+    threads: lambda wildcards: this_run.job(wildcards).needs.cores
+    resources:
+        **this_run.resources(),
     message:
         "{rule} {wildcards.job}"
     shell:
-        "{PYTHON:q} -m calolab.pipeline.worker {output:q}"
+        "{PYTHON:q} -m calolab.pipeline.worker {output:q} {resources.gpu} {PLACE}"
 
 
 use rule planned_job as geant4_fetch with:

@@ -22,9 +22,13 @@ rule report_publish:
         this_run.published.with_name("log.txt"),
     params:
         folder=lambda wildcards, output: Path(output[0]).parent,
-    localrule: True
     message:
         "{rule} {params.folder}"
     shell:
         "{PYTHON:q} -m calolab.pipeline.publish {input:q} {params.folder:q} {output.stamp:q}"
         " > {log:q} 2>&1"
+
+
+localrules:
+    report_build,
+    report_publish,

@@ -37,6 +37,7 @@ _left = (np.arange(CELLS) - _ring_first[_ring]) * RING_WIDTH[_ring]
 _bottom = np.cumsum(RING_HEIGHT)[_ring]
 CELL_BOXES = np.stack([_left, _bottom - RING_HEIGHT[_ring], _left + RING_WIDTH[_ring], _bottom], 1)
 """(6240, 4): left, top, right and bottom, in pixels."""
+MIRRORED_CELLS = 2 * _ring_first[_ring] + _ring_cells[_ring] - 1 - np.arange(CELLS)  # φ → −φ
 
 
 def to_pixels(phi: Array, theta: Array) -> tuple[Array, Array]:

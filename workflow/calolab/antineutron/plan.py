@@ -71,7 +71,7 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         split = "test" if sample == "test" else None
         for name, extra in (("constant", {"training": tables["test"]}), ("clustering", {})):
             job = plan.add(
-                f"{STUDY}/predict",
+                f"{STUDY}/baseline",
                 f"{name}_{sample}",
                 f"{CODE}.baselines:predict_{name}",
                 "predictions.parquet",

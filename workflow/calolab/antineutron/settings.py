@@ -56,7 +56,8 @@ class Vic(Training):
     pyramid: Pyramid
     box_cells: PositiveFloat
     momentum_layers: NonNegativeInt
-    momentum_weight: NonNegativeFloat = 1.0
+    momentum_weight: NonNegativeFloat
+    slow_event_power: Annotated[float, Field(ge=0, le=2)]
 
     @model_validator(mode="after")
     def _pyramid_fits_backbone(self) -> Self:

@@ -92,12 +92,16 @@ class RetinaHead(nn.Module):
     def loss(self, logits: Tensor, deltas: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
         """The focal and the L1 loss per foreground anchor, for one box (batch, 4) an image."""
         iou = intersection_over_union(boxes[:, None], self.anchors, self.period)
-        foreground = (iou >= FOREGROUND_IOU) | (iou == iou.amax(dim=1, keepdim=True))
+        # A box that fits no anchor well takes its best ones, which tie to within rounding.
+        foreground = iou >= (iou.amax(dim=1, keepdim=True) - 1e-6).clamp(max=FOREGROUND_IOU)
         counted = foreground | (iou < BACKGROUND_IOU)
         image, anchor = foreground.nonzero(as_tuple=True)
         targets = encode(boxes[image], self.anchors[anchor], self.period)
-        focal = (focal_loss(logits, foreground) * counted).sum()
-        return focal / len(image), (deltas[image, anchor] - targets).abs().sum() / len(image)
+        # Normalised image by image, so that a batch's loss is the mean over its images.
+        weight = 1 / (foreground.sum(dim=1) * len(boxes))
+        focal = (focal_loss(logits, foreground) * counted).sum(dim=1) * weight
+        l1 = (deltas[image, anchor] - targets).abs().sum(dim=1) * weight[image]
+        return focal.sum(), l1.sum()
 
     def best_centres(self, logits: Tensor, deltas: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """x, y and confidence of each image's one best box, which needs no NMS."""

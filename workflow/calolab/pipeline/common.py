@@ -16,13 +16,13 @@ def model_module(study: str, architecture: str) -> str:
     return f"calolab.{study}.models.{architecture}"
 
 
-def training_needs(settings: Training, device: Device) -> Needs:
+def training_needs(settings: Training) -> Needs:
     asked = settings.resources
     return Needs(
         threads=settings.threads,
         memory_mb=asked.memory_mb,
         minutes=0.2 + settings.steps * settings.batch_size / asked.events_per_second / 60,
-        gpus=0 if device == "cpu" else asked.gpus,
+        gpus=asked.gpus,
         basis=f"{asked.events_per_second:,g} events/s: {asked.basis}",
     )
 
@@ -41,7 +41,7 @@ def train_network(
         label,
         "calolab.training.jobs:train",
         "model.safetensors",
-        needs=training_needs(settings, device),
+        needs=training_needs(settings),
         loads=[model_module(study, settings.architecture)],
         study=study,
         settings=settings,
@@ -60,6 +60,12 @@ def apply_network(
         label,
         "calolab.training.jobs:predict",
         "predictions.parquet",
+        needs=Needs(
+            memory_mb=model.needs.memory_mb // max(model.needs.gpus, 1),
+            minutes=0.2 + model.needs.minutes * max(model.needs.gpus, 1) / 200,
+            gpus=1,
+            basis="a 200th of the training",
+        ),
         loads=model.order["modules"],
         model=model,
         tables=tables,

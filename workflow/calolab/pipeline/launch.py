@@ -60,7 +60,8 @@ def launch(
     if not given.dry_run:
         command += ["--quiet", "reason", "host"]
     if profile:
-        command += ["--profile", profile]
+        ours = ROOT / "workflow/profiles" / profile
+        command += ["--profile", str(ours) if ours.is_dir() else profile]
     elif not given.cores:
         command += ["--cores", "all"]
     command += ["--snakefile", str(ROOT / "Snakefile"), "--rerun-incomplete"]

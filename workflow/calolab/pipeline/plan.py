@@ -7,7 +7,7 @@ folder is new, whatever the time stamps say and whether or not `.snakemake/` sur
 
 import glob
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,11 @@ class Needs:
     disk_mb: float = 1
     basis: str = ""
     """Where the figures come from, for the estimate that a dry run prints."""
+
+    @property
+    def cores(self) -> int:
+        """Each GPU has a process of its own."""
+        return self.threads * max(self.gpus, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,12 +185,12 @@ class Plan:
         return found
 
 
-def upstream(targets: Iterable[Job]) -> list[Job]:
-    """These jobs and all that they need, each after its inputs."""
+def upstream(targets: Iterable[Job], wanted: Callable[[Job], bool] = lambda _: True) -> list[Job]:
+    """These jobs and all that they need, each after its inputs; an unwanted job hides its own."""
     ordered: dict[Job, None] = {}
 
     def visit(job: Job) -> None:
-        if job not in ordered:
+        if job not in ordered and wanted(job):
             for earlier in job.after:
                 visit(earlier)
             ordered[job] = None

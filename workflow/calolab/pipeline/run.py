@@ -1,7 +1,7 @@
 """One run as the Snakefile sees it: its jobs, its targets and what it says to the user."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, Protocol
@@ -10,7 +10,10 @@ from calolab.config import STUDIES, load_config
 from calolab.errors import CalolabError
 from calolab.files import read_json, write_json
 from calolab.paths import PACKAGE, RESULTS, WORK
-from calolab.pipeline.plan import Job, Plan, StudyResults, upstream
+from calolab.pipeline import locks
+from calolab.pipeline.changes import Changes
+from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, upstream
+from calolab.pipeline.resources import estimate, pending, request
 
 
 class Wildcards(Protocol):
@@ -24,6 +27,7 @@ class Run:
         self.report = self._plan_report(self._plan_studies())
         self.jobs = upstream([self.report])
         self.plan.fingerprints.save()
+        self.changes = Changes(self.config, self.jobs)
         self.results = RESULTS / self.config.preset
         # The results' paths hold no key, so this file says whose they are.
         self.published = WORK / "report/publish" / self.config.preset / f"{self.report.key}.json"
@@ -71,7 +75,27 @@ class Run:
             raise CalolabError(f"{wildcards.job} is not a job of this config and code")
         return self.plan.jobs[wildcards.job]
 
-    def write_orders(self) -> None:
+    def resources(self) -> dict[str, Callable[[Wildcards, int], Any]]:
+        """Snakemake's resources for any job, each as a function of the job and the attempt."""
+        cluster = self.config.cluster
+
+        def one(name: str) -> Callable[[Wildcards, int], Any]:
+            return lambda wildcards, attempt: request(self.job(wildcards).needs, attempt, cluster)[
+                name
+            ]
+
+        return {name: one(name) for name in request(Needs(), 1, cluster)}
+
+    def take_control(self, dry_run: bool) -> None:
+        """In the process that the user started, before Snakemake looks at its lock."""
+        locks.clear_if_owners_are_dead()
+        print(f"calolab: {self.changes.line()}", file=sys.stderr)
+        if dry_run:
+            print(estimate(pending(self.report)), file=sys.stderr)
+
+    def begin(self) -> None:
+        locks.sign()
+        self.changes.remember()
         for job in self.jobs:
             path = job.folder / "job.json"
             if not path.exists() or read_json(path) != job.order:

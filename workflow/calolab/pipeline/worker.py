@@ -1,4 +1,4 @@
-"""The process of one job: `python -m calolab.pipeline.worker OUTPUT`.
+"""The process of one job: `python -m calolab.pipeline.worker OUTPUT GPUS local|cluster`.
 
 Beside the output it reads job.json, and writes log.txt, cost.json and, on failure, error.txt.
 """
@@ -8,7 +8,7 @@ import fcntl
 import os
 import sys
 import traceback
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from calolab.errors import CalolabError
 from calolab.files import SCRATCH_PREFIX, atomic, read_json, remove
 from calolab.pipeline.cost import CostRecord
 from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
+from calolab.pipeline.gpus import claim_gpus
 from calolab.pipeline.plan import MEMORY
 from calolab.progress import CONSOLE_VARIABLE, LABEL_VARIABLE
 
@@ -50,7 +51,7 @@ def check_unchanged(order: dict[str, Any]) -> None:
             raise CalolabError(f"{path} changed while the run was under way; start it again")
 
 
-def perform(output: Path) -> None:
+def perform(output: Path, gpus: int, on_cluster: bool) -> None:
     order = read_json(output.parent / "job.json")
     # From the config and not from --cores: other thread counts round differently.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(order["threads"])))
@@ -58,13 +59,20 @@ def perform(output: Path) -> None:
     for leftover in output.parent.glob(f"{SCRATCH_PREFIX}*"):
         remove(leftover)
     print(f"{order['call']} -> {output}", flush=True)
-    with atomic(output) as scratch, CostRecord(output.parent, order["threads"]):
+    arguments = order["arguments"]
+    if on_cluster and gpus and arguments.get("device") == "auto":
+        arguments["device"] = "cuda"  # it asked for a GPU, so it must not crawl along without one
+    # A cluster hands out the GPUs itself.
+    cards = nullcontext() if on_cluster else claim_gpus(gpus * (arguments.get("device") != "cpu"))
+    with cards, atomic(output) as scratch, CostRecord(output.parent, order["threads"]):
         module, _, function = order["call"].partition(":")
         call = validate_call(getattr(import_module(module), function))
-        call(output=scratch, **order["arguments"])
+        call(output=scratch, **arguments)
+    # Only now that the output is in place can it be spared.
+    remove(output.with_name("checkpoint.pt"))
 
 
-def main(output: Path) -> int:
+def main(output: Path, gpus: int, on_cluster: bool) -> int:
     error_file = output.parent / "error.txt"
     with (output.parent / "job.lock").open("w") as lock:
         # A job may outlive a killed controller; wait for it. Some shared disks have no locks.
@@ -75,7 +83,7 @@ def main(output: Path) -> int:
         redirect_output(output.parent)
         try:
             error_file.write_text(UNEXPLAINED)
-            perform(output)
+            perform(output, gpus, on_cluster)
         except Exception as error:
             expected = isinstance(error, CalolabError | OSError)
             cause = str(error) if expected else f"{type(error).__name__}: {error}"
@@ -88,6 +96,6 @@ def main(output: Path) -> int:
 
 
 if __name__ == "__main__":
-    status = main(Path(sys.argv[1]))
+    status = main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "cluster")
     sys.stdout.flush()
     os._exit(status)  # tearing down torch or Geant4 takes a second and serves nothing

@@ -8,7 +8,7 @@ from calolab.settings import Device
 
 def choose_device(wanted: Device) -> torch.device:
     if wanted == "cuda" and not torch.cuda.is_available():
-        raise CalolabError("the config says `device: cuda`, but this job sees no GPU")
+        raise CalolabError("this job asked for a GPU and sees none; `device: cpu` runs without one")
     return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
 
 

@@ -1,5 +1,6 @@
 """Training a network and applying it, for any study."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from calolab.training.device import choose_device
 from calolab.training.loop import Trainer
 from calolab.training.model_file import build_network, load_network, save_network
 from calolab.training.network import Network
+from calolab.training.team import work_together
 
 
 def seeded_network(study: str, settings: dict[str, Any], seed: int, device: Device) -> Network:
@@ -31,12 +33,29 @@ def train(
     seed: int,
     device: Device,
 ) -> None:
+    """On all the GPUs that the job was given."""
+    processes = torch.cuda.device_count() if choose_device(device).type == "cuda" else 1
+    work = partial(fit_and_save, output, study, settings, tables, seed, device)
+    work_together(processes, "nccl", work)
+
+
+def fit_and_save(
+    output: Path,
+    study: str,
+    settings: dict[str, Any],
+    tables: list[Path],
+    seed: int,
+    device: Device,
+) -> None:
+    """What each process of a training runs."""
     network = seeded_network(study, settings, seed, device)
+    torch.set_num_threads(network.settings.threads)
     # Not a declared output: Snakemake would delete that after a kill.
     checkpoint = output.with_name("checkpoint.pt")
-    history = Trainer(network, EventTable(tables), seed, checkpoint).fit()
-    save_network(output, study, network, history)
-    checkpoint.unlink()
+    trainer = Trainer(network, EventTable(tables), seed, checkpoint)
+    history = trainer.fit()
+    if trainer.team.leads:
+        save_network(output, study, network, history)
 
 
 def infer(network: Network, events: Events) -> dict[str, Array]:

@@ -19,6 +19,7 @@ from calolab.seeds import derive, stream
 from calolab.training.device import half_precision, mixed_precision
 from calolab.training.network import Network
 from calolab.training.schedule import BatchOrder, learning_rate
+from calolab.training.team import Team
 
 SECONDS_BETWEEN_CHECKPOINTS = 120
 History = list[dict[str, float]]
@@ -82,7 +83,7 @@ class Trainer:
         self.optimizer = _optimizer(network)
         needs_scaling = half_precision(network.device) == torch.float16
         self.scaler = torch.amp.GradScaler(network.device.type, enabled=needs_scaling)
-        self.state = State()
+        self.state, self.team = State(), Team(network)
 
     def fit(self) -> History:
         self._resume()
@@ -91,7 +92,8 @@ class Trainer:
         progress, saved = Progress(steps, "steps", state.step), time.monotonic()
         while state.step < steps and not self._stops_early():
             loss = self.take_step(self.table.take(self.order[state.step]))
-            progress.update(state.step, f"loss {loss:.4g}")
+            if self.team.leads:
+                progress.update(state.step, f"loss {loss:.4g}")
             validating = state.step % validate_every == 0 or state.step == steps
             if validating:
                 self._validate()
@@ -106,12 +108,13 @@ class Trainer:
         network, state = self.network, self.state
         if not network.training:
             network.train()
-        torch.manual_seed(derive(self.seed, "step", state.step))
+        torch.manual_seed(derive(self.seed, "step", state.step) + self.team.rank)
         for group in self.optimizer.param_groups:
             group["lr"] = learning_rate(self.settings, state.step)
 
+        events = network.augment(events, stream(self.seed, "augment", state.step))
         with mixed_precision(network.device):
-            terms = network(network.batch_on_device(events))
+            terms = self.team.loss(events)
         self.optimizer.zero_grad()
         self.scaler.scale(terms["loss"]).backward()
         if self.settings.max_gradient_norm is not None:
@@ -121,7 +124,7 @@ class Trainer:
         self.scaler.update()
 
         state.step += 1
-        values = {name: term.item() for name, term in terms.items()}
+        values = self.team.average(terms)
         self._require_finite("training loss", values["loss"])
         for name, value in values.items():
             state.term_sums[name] = state.term_sums.get(name, 0.0) + value
@@ -134,12 +137,18 @@ class Trainer:
                 f"try a lower lr than {self.settings.lr:g}"
             )
 
-    def _validate(self) -> None:
-        network, state = self.network.eval(), self.state
+    def _validation_terms(self) -> dict[str, float]:
+        network = self.network.eval()
         torch.manual_seed(derive(self.seed, "validation"))
-        batches = self.table.batches(self.validation_rows, self.settings.batch_size)
+        batches = self.table.batches(
+            self.validation_rows, max(1, self.settings.batch_size // self.team.size)
+        )
         with torch.no_grad(), mixed_precision(network.device):
-            terms = network.validate((len(b), network.batch_on_device(b)) for b in batches)
+            return network.validate((len(b), network.batch_on_device(b)) for b in batches)
+
+    def _validate(self) -> None:
+        network, state = self.network, self.state
+        terms = self.team.from_leader(self._validation_terms)
         score = terms.pop("score") if "score" in terms else terms["loss"]
         self._require_finite("validation score", score)
 
@@ -147,7 +156,8 @@ class Trainer:
         entry = {"step": state.step, "score": score}
         entry |= {f"train_{name}": total / steps for name, total in state.term_sums.items()}
         entry |= {f"validation_{name}": value for name, value in terms.items()}
-        print(", ".join(f"{name} {value:.5g}" for name, value in entry.items()), flush=True)
+        if self.team.leads:
+            print(", ".join(f"{name} {value:.5g}" for name, value in entry.items()), flush=True)
         if all(score < earlier["score"] for earlier in state.history):
             state.best_weights = {
                 k: v.to("cpu", copy=True) for k, v in network.state_dict().items()
@@ -167,7 +177,7 @@ class Trainer:
         return {"network": self.network, "optimizer": self.optimizer, "scaler": self.scaler}
 
     def _save(self) -> None:
-        if self.checkpoint is not None:
+        if self.checkpoint is not None and self.team.leads:
             content = {name: part.state_dict() for name, part in self._parts().items()}
             with atomic(self.checkpoint) as scratch, scratch.open("wb") as file:
                 torch.save(content | {"state": vars(self.state)}, file)
@@ -179,4 +189,5 @@ class Trainer:
                 if content[name]:  # the scaler's is empty unless the card needed one
                     part.load_state_dict(content[name])
             self.state = State(**content["state"])
-            announce(f"resuming from step {self.state.step:,}")
+            if self.team.leads:
+                announce(f"resuming from step {self.state.step:,}")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -22,6 +23,10 @@ class Network(nn.Module):
 
     def fit_preprocessing(self, table: EventTable, training_rows: Array) -> None:
         """Learn any scaling from the training events, and keep it in buffers."""
+
+    def augment(self, events: Events, rng: np.random.Generator) -> Events:
+        """Change a whole training batch at random, before it is shared among processes."""
+        return events
 
     def batch(self, events: Events) -> Batch:
         """Inputs, and labels where there are any, on the CPU. Images stay sparse here."""

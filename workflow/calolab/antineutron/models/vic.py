@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from calolab.antineutron.grid import HEIGHT, WIDTH, pseudo_boxes
+from calolab.antineutron.grid import HEIGHT, MIRRORED_CELLS, WIDTH, pseudo_boxes
 from calolab.antineutron.images import Painter, sparse_images
 from calolab.antineutron.settings import Vic
 from calolab.antineutron.sphere import degrees_between, unit_vectors
@@ -62,7 +62,20 @@ class Model(Network):
 
         channels, drop_paths = body.widths[-1], [body.drop_path] * settings.momentum_layers
         self.momentum_layers = HeatStage(channels, *self.backbone.shapes[-1], True, drop_paths)
-        self.momentum_output = nn.Sequential(nn.LayerNorm(channels), nn.Linear(channels, 1))
+        self.momentum_output = nn.Linear(2 * channels, 1)
+        nn.init.normal_(self.momentum_output.weight, std=0.01)
+
+    def augment(self, events: Events, rng: np.random.Generator) -> Events:
+        """The paper's one augmentation: φ → −φ, half of the time."""
+        flip, cell, phi = (
+            rng.random(len(events)) < 0.5,
+            events.hits["cell"],
+            events.columns["true_phi"],
+        )
+        hits = events.hits | {"cell": np.where(flip[events.owner], MIRRORED_CELLS[cell], cell)}
+        return Events(
+            events.offsets, hits, events.columns | {"true_phi": np.where(flip, -phi, phi)}
+        )
 
     def batch(self, events: Events) -> Batch:
         batch, labels = sparse_images(events), events.columns
@@ -77,13 +90,17 @@ class Model(Network):
         stages = self.backbone((images - self.mean) / self.std)[-len(self.stage_norms) :]
         stages = [norm(stage) for norm, stage in zip(self.stage_norms, stages, strict=True)]
         logits, deltas = self.position_head(self.pyramid([s.permute(0, 3, 1, 2) for s in stages]))
-        pooled = self.momentum_layers(stages[-1]).mean(dim=(1, 2))  # (batch, channels)
+        heated = self.momentum_layers(stages[-1]).flatten(1, 2)  # (batch, places, channels)
+        # A mean alone is nearly all empty background, and learns slowly.
+        pooled = torch.cat([heated.mean(dim=1), heated.max(dim=1).values], dim=1)
         return logits, deltas, self.momentum_output(pooled).squeeze(1).float()
 
     def _losses(self, outputs: tuple[Tensor, ...], boxes: Tensor, momentum: Tensor) -> Batch:
         logits, deltas, log_momentum = outputs
         focal, box = self.position_head.loss(logits, deltas, boxes)
-        log_error = (log_momentum - (momentum / BASE_MOMENTUM_GEV).log()).abs().mean()
+        # Unweighted, this aims at the median of p. Weighted by 1/p, it aims at the lowest mRE.
+        weight = (BASE_MOMENTUM_GEV / momentum) ** self.settings.slow_event_power
+        log_error = (weight * (log_momentum - (momentum / BASE_MOMENTUM_GEV).log()).abs()).mean()
         total = focal + box + self.settings.momentum_weight * log_error
         return {"loss": total, "focal": focal, "box": box, "log_momentum": log_error}
 
@@ -95,12 +112,7 @@ class Model(Network):
         return {"phi": phi, "theta": theta, "momentum": momentum, "confidence": confidence}
 
     def loss(self, batch: Batch) -> Batch:
-        images, boxes = self.painter(batch), batch["boxes"].clone()
-        if self.training:  # the paper's one augmentation: φ → −φ, half of the time
-            flip = torch.rand(len(images), device=images.device) < 0.5
-            images = torch.where(flip[:, None, None, None], images.flip(-1), images)
-            boxes[:, 0] = torch.where(flip, WIDTH - boxes[:, 0], boxes[:, 0])
-        return self._losses(self.detect(images), boxes, batch["momentum"])
+        return self._losses(self.detect(self.painter(batch)), batch["boxes"], batch["momentum"])
 
     def predict(self, batch: Batch) -> Batch:
         return self._estimates(self.detect(self.painter(batch)))

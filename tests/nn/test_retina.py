@@ -1,0 +1,71 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torchvision import ops
+
+from calolab.nn import retina
+from calolab.nn.pyramid import FeaturePyramid
+
+ANCHORS = retina.make_anchors([(30, 60), (15, 30)], [16, 32])
+
+
+def test_focal_loss_is_torchvisions():
+    torch.manual_seed(0)
+    logits, foreground = 5 * torch.randn(500), torch.rand(500) < 0.3
+    expected = ops.sigmoid_focal_loss(logits, foreground.float(), alpha=0.25, gamma=2)
+    torch.testing.assert_close(retina.focal_loss(logits, foreground), expected)
+
+
+@given(st.floats(0, 960), st.floats(0, 480), st.floats(40, 300), st.floats(25, 80))
+def test_overlap_is_torchvisions_best_over_three_turns(x, y, width, height):
+    box = torch.tensor([[x, y, width, height]])
+    turns = box + torch.tensor([[-960.0, 0, 0, 0], [0, 0, 0, 0], [960, 0, 0, 0]])
+    expected = ops.box_iou(*(ops.box_convert(b, "cxcywh", "xyxy") for b in (turns, ANCHORS)))
+    found = retina.intersection_over_union(box, ANCHORS, 960)
+    torch.testing.assert_close(found, expected.amax(dim=0), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("x", [0.5, 480, 959.5])
+def test_every_anchor_on_a_box_decodes_to_its_centre_across_the_seam(x):
+    head, box = retina.RetinaHead(4, 0, ANCHORS, 960), torch.tensor([[x, 200.0, 80, 80]])
+    matched = (retina.intersection_over_union(box, ANCHORS, 960) >= 0.5).nonzero()[:, 0]
+    logits = torch.nn.functional.one_hot(matched, len(ANCHORS)).float()
+    deltas = retina.encode(box, ANCHORS, 960).expand(len(matched), -1, -1)
+    found_x, found_y, _ = head.best_centres(logits, deltas)
+    assert found_x.tolist() == pytest.approx([x] * len(matched), abs=1e-3)
+    assert found_y.tolist() == pytest.approx([200] * len(matched), abs=1e-3)
+    if x != 480:
+        assert ANCHORS[matched, 0].min() < 50
+        assert ANCHORS[matched, 0].max() > 900
+
+
+def test_loss_is_the_same_on_the_seam_as_away_from_it():
+    head = retina.RetinaHead(4, 0, ANCHORS, 960)
+    outputs = torch.zeros(1, len(ANCHORS)), torch.zeros(1, len(ANCHORS), 4)
+    seam, middle = (head.loss(*outputs, torch.tensor([[x, 200.0, 80, 70]])) for x in (957, 477))
+    torch.testing.assert_close(seam, middle)
+
+
+def test_outputs_line_up_with_their_anchors():
+    head = retina.RetinaHead(1, 0, ANCHORS, 960)
+    with torch.no_grad():
+        head.classifier[0].weight.zero_()[4, 0, 1, 1] = 1
+        fine, coarse = torch.zeros(1, 1, 30, 60), torch.zeros(1, 1, 15, 30)
+        coarse[0, 0, 3, 7] = 1
+        best = head([fine, coarse])[0].argmax()
+    side = 4 * 32 * 2 ** (1 / 3)
+    assert ANCHORS[best].tolist() == pytest.approx([7 * 32, 3 * 32, side, side])
+
+
+def test_pyramid_is_torchvisions():
+    torch.manual_seed(0)
+    ours, theirs = FeaturePyramid([3, 5], 4, 0), ops.FeaturePyramidNetwork([3, 5], 4)
+    for mine, other in (
+        (ours.laterals, theirs.inner_blocks),
+        (ours.smoothers, theirs.layer_blocks),
+    ):
+        for layer, block in zip(mine, other, strict=True):
+            layer.load_state_dict(block[0].state_dict())
+    stages = [torch.randn(2, 3, 8, 16), torch.randn(2, 5, 4, 8)]
+    torch.testing.assert_close(ours(stages), list(theirs(dict(enumerate(stages))).values()))

@@ -1,0 +1,50 @@
+"""Saying in one line which settings differ from the last run's."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from calolab.config import STUDIES, Config
+from calolab.files import read_json, write_json
+from calolab.paths import WORK
+from calolab.pipeline.plan import Job
+
+MOST_SHOWN = 6
+
+
+def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, json.dumps(value, ensure_ascii=False)
+
+
+class Changes:
+    def __init__(self, config: Config, jobs: Iterable[Job]) -> None:
+        self.preset, self.path = config.preset, WORK / ".cache" / f"last-{config.preset}.json"
+        settings = config.model_dump(mode="json", include={"seed", "device", *STUDIES})
+        files = {str(file.path): file.checksum for job in jobs for file in job.user_files}
+        self.now = {"settings": dict(_flatten(settings)), "files": files}
+
+    def remember(self) -> None:
+        write_json(self.path, self.now)
+
+    def line(self) -> str:
+        if not self.path.exists():
+            return f"the first {self.preset} run in this folder"
+        last = read_json(self.path)
+        before, after = last["settings"], self.now["settings"]
+        changed = [
+            f"the content of {path}"
+            for path, checksum in self.now["files"].items()
+            if last["files"].get(path, checksum) != checksum
+        ] + [
+            f"{key} {before.get(key, 'unset')} → {after.get(key, 'unset')}"
+            for key in sorted(before | after)
+            if before.get(key) != after.get(key)
+        ]
+        if not changed:
+            return f"no setting has changed since the last {self.preset} run"
+        more = f", and {len(changed) - MOST_SHOWN} more" if len(changed) > MOST_SHOWN else ""
+        return f"changed since the last {self.preset} run: {'; '.join(changed[:MOST_SHOWN])}{more}"
