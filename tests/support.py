@@ -1,12 +1,15 @@
 """What tests share besides fixtures."""
 
 import csv
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import awkward as ak
 import numpy as np
 import pytest
+import uproot
 
 from calolab.events.table import Events, offsets_of
 
@@ -45,3 +48,19 @@ def make_events(hits, **columns):
     counts = [len(event) for event in next(iter(hits.values()))]
     flat = {name: np.array([v for event in lists for v in event]) for name, lists in hits.items()}
     return Events(offsets_of(counts), flat, {k: np.asarray(v) for k, v in columns.items()})
+
+
+def write_tree(path, name, branches, kind="mktree", compression=None):
+    with Path(path).open("w+b") as handle, uproot.recreate(handle, compression=compression) as file:
+        getattr(file, kind)(name, {key: ak.Array(list(v)) for key, v in branches.items()})
+    return path
+
+
+def job_counts(dry_run):
+    """How many jobs of each rule a dry run would do, from Snakemake's own table."""
+    table = dry_run.stdout.rpartition("Job stats:")[2].partition("total")[0]
+    if "Nothing to be done" in dry_run.stdout:
+        return {}
+    counts = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M)}
+    assert counts.pop("all") == 1
+    return counts

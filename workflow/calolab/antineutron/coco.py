@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import ijson
@@ -20,7 +21,8 @@ IMAGES_PER_CHUNK = 2000
 
 def _items(path: Path, key: str) -> Iterator[Any]:
     with codecs.EncodedFile(path.open("rb"), "utf-8", "utf-8-sig") as file:
-        yield from ijson.items(file, f"{key}.item", use_float=True)
+        # Only `read`: ijson would prefer `readinto`, which goes round the codec.
+        yield from ijson.items(SimpleNamespace(read=file.read), f"{key}.item", use_float=True)
 
 
 def _labels(path: Path) -> dict[int, list[float]]:

@@ -1,0 +1,115 @@
+"""What a change reruns, by dry run, on a copy of a finished run and of the code."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from support import CHECKOUT, calolab, job_counts
+
+REPORT = {"report_build": 1, "report_publish": 1}
+RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 1} | REPORT
+VIC = {"antineutron_train": 1, "antineutron_predict": 2} | RESULTS
+EVENTS = {"antineutron_baseline": 4, "antineutron_describe": 1} | VIC
+
+
+@pytest.fixture
+def copy(smoke_run, tmp_path):
+    """With new time stamps, in no useful order."""
+    shutil.copytree(smoke_run("antineutron"), tmp_path, True, None, shutil.copy, dirs_exist_ok=True)
+    for name in ("workflow", "config"):
+        shutil.copytree(CHECKOUT / name, tmp_path / "code" / name)
+    shutil.copy(CHECKOUT / "Snakefile", tmp_path / "code")
+    return tmp_path
+
+
+def run(folder, *words):
+    environment = os.environ | {"PYTHONPATH": str(folder / "code/workflow")}
+    return calolab(folder, "run", "antineutron", "--preset", "smoke", *words, env=environment)
+
+
+def reruns(folder, *words):
+    return job_counts(run(folder, "-n", *words))
+
+
+def edit(folder, module, old, new):
+    path = folder / "code/workflow/calolab" / module
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_comments_docstrings_cores_key_order_and_time_stamps_rerun_nothing(copy):
+    for path in (copy / "code/workflow").rglob("*.py"):
+        path.write_text("# a remark\n" + path.read_text().replace('"""The ', '"""Just the '))
+    for path in (copy / "code/workflow/rules").iterdir():
+        path.write_text(path.read_text() + "\n# a remark\n")
+    for shard in copy.glob("work/*/simulate/*/events.root"):
+        shard.touch()
+    (copy / "c.yaml").write_text("antineutron: {splits: {test: 0.2, validation: 0.1}}\nseed: 1\n")
+    assert reruns(copy, "--cores", "7", "--configfile", "c.yaml") == {}
+
+
+def test_losing_snakemakes_records_hides_no_change_and_invents_none(copy):
+    shutil.rmtree(copy / ".snakemake")
+    assert reruns(copy) == {}
+    assert reruns(copy, "--set", "antineutron.models.vic.lr=0.01") == VIC
+
+
+def test_a_figures_style_reruns_figures_and_report(copy):
+    edit(copy, "report/style.py", "#0072B2", "#0072B3")
+    assert reruns(copy) == {"antineutron_describe": 1, "antineutron_present": 1} | REPORT
+
+
+def test_a_models_code_reruns_it_and_what_follows(copy):
+    edit(copy, "nn/retina.py", "0.25, 2", "0.25, 3")
+    assert reruns(copy) == VIC
+
+
+def test_the_images_code_reruns_the_models_that_read_them(copy):
+    edit(copy, "antineutron/images.py", "share.clip(0)", "share.clip(0, 1)")
+    assert reruns(copy) == VIC
+
+
+def test_a_models_setting_reruns_it_and_is_announced(copy):
+    done = run(copy, "-n", "--set", "antineutron.models.vic.box_cells=5")
+    assert job_counts(done) == VIC
+    assert re.search(
+        r"since the last smoke run: antineutron.models.vic.box_cells 10.0 → 5.0$", done.stdout, re.M
+    )
+
+
+def test_more_events_simulate_the_new_shards_only(copy):
+    new_shard = {"antineutron_simulate": 1, "antineutron_convert": 1}
+    # Clustering has nothing to learn, so its `no_partners` predictions stand.
+    expected = new_shard | EVENTS | {"antineutron_baseline": 3}
+    assert reruns(copy, "--set", "antineutron.events=180") == expected
+
+
+def test_a_detector_setting_reruns_the_study(copy):
+    expected = {"antineutron_simulate": 3, "antineutron_convert": 3} | EVENTS
+    assert reruns(copy, "--set", "antineutron.simulation.noise_mev=0.3") == expected
+
+
+def test_an_input_file_counts_by_content_and_going_back_finds_the_old_results(copy):
+    before = (copy / "results/smoke/metrics.csv").read_bytes()
+    (copy / "results/smoke/my notes.txt").write_text("keep")
+    first, second = sorted(copy.glob("work/antineutron/simulate/decays_*/events.root"))
+    shutil.copy(first, copy / "mine.root")
+    external = ("--set", "antineutron.external.mine=mine.root")
+    run(copy, *external)
+    assert (copy / "results/smoke/figures/antineutron_against_mine.png").exists()
+
+    shutil.copy(first, copy / "mine.root")
+    assert reruns(copy, *external) == {}
+    shutil.copy(second, copy / "mine.root")
+    done = run(copy, "-n", *external)
+    assert re.search("the content of .*mine.root", done.stdout)
+    evaluation = {"antineutron_convert": 1, "antineutron_baseline": 2, "antineutron_predict": 1}
+    assert job_counts(done) == evaluation | {"antineutron_describe": 1} | RESULTS
+
+    assert reruns(copy) == {"report_publish": 1}
+    run(copy)
+    assert (copy / "results/smoke/metrics.csv").read_bytes() == before
+    assert not (copy / "results/smoke/figures/antineutron_against_mine.png").exists()
+    assert (copy / "results/smoke/my notes.txt").read_text() == "keep"
