@@ -26,16 +26,18 @@ antineutron:
     vic:
       architecture: vic
       image_width: 120
-      backbone: {operator: hco_k, stem_stride: 2, widths: [32, 48], depths: [1, 1], drop_path: 0}
-      pyramid: {width: 32, stages: 2, extra_levels: 0, head_convolutions: 1}
+      backbone: {operator: hco_k, stem_stride: 2, widths: [16, 32], depths: [0, 2], drop_path: 0}
+      pyramid: {width: 16, stages: 2, extra_levels: 0, head_convolutions: 1}
       box_cells: 10
       momentum_layers: 1
-      momentum_weight: 1
+      momentum_weight: 2
       slow_event_power: 1
       lr: 3.0e-3
       weight_decay: 0.05
-      steps: 2_500
-      batch_size: 32
-      warmup_steps: 100
+      steps: 2_400
+      batch_size: 16
+      warmup_steps: 50
+      validations: 6
       max_gradient_norm: 5
       threads: 2
+      resources: {events_per_second: 170, basis: measured on 2 AMD EPYC cores}

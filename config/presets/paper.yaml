@@ -12,6 +12,7 @@ antineutron:
       backbone: {stem_stride: 4, widths: [96, 192, 384, 768], depths: [2, 2, 6, 2], drop_path: 0.1}
       pyramid: {width: 256, stages: 3, extra_levels: 2, head_convolutions: 4}
       momentum_layers: 2
+      momentum_weight: 1
       slow_event_power: 0
       lr: 1.0e-4
       steps: 83_095 # 12 epochs of 886,343 events
