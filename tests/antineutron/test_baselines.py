@@ -7,6 +7,7 @@ from calolab.antineutron import grid
 from calolab.antineutron.baselines import (
     best_constant_momentum,
     cell_directions,
+    centroid,
     cluster,
     neighbours,
 )
@@ -65,10 +66,17 @@ def test_clustering_equals_a_plain_climb(cell_sets, random):
                 top = up
             members.setdefault(top, []).append(cell)
         best = max(members.values(), key=lambda cells: sum(map(event.get, cells)), default=[])
-        centroid = (
+        expected = (
             sum(event[c] * cell_directions()[c] for c in best) if best else np.array([1, 0, 0])
         )
-        assert degrees_between(unit_vectors(found["phi"][i], found["theta"][i]), centroid) < 1e-6
+        assert degrees_between(unit_vectors(found["phi"][i], found["theta"][i]), expected) < 1e-6
+
+
+def test_the_centroid_weighs_hits_by_their_energy():
+    events = make_events({"cell": [[barrel(60), barrel(90)]], "energy": [[0.3, 0.1]]})
+    first = np.arctan2(*cell_directions()[barrel(60), 1::-1])
+    found = centroid(events, events.hits["energy"])
+    assert found["phi"][0] == pytest.approx(first + np.arctan(1 / 3))
 
 
 def test_no_constant_has_a_lower_relative_error():

@@ -68,7 +68,7 @@ def test_metrics_are_those_of_the_stored_predictions(folder):
     assert {(m["sample"], m["model"]) for m in metrics} == {
         (sample, model)
         for sample in ("test", "no_partners")
-        for model in ("constant", "clustering", "vic")
+        for model in ("constant", "clustering", "centroid", "vic")
     }
 
 
@@ -112,7 +112,7 @@ def test_own_files_give_what_the_simulation_gave_and_real_events_get_metrics(fol
     assert [m for m in mine if m["sample"] == "test"] == on_test
     real = {(m["model"], m["metric"]): m for m in mine if m["sample"] == name}
     assert {m["n"] for m in real.values()} == {"50"}
-    assert 8 < float(real["clustering", "mab_deg"]["value"]) < 20
+    assert float(real["clustering", "median_ab_deg"]["value"]) < 6  # two crystals
     assert len(list(results.glob("figures/antineutron_against_*.png"))) == 1
     page = (results / "report.html").read_text()
     assert "<script" not in page

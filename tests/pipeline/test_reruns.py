@@ -11,7 +11,7 @@ from support import CHECKOUT, calolab, job_counts
 REPORT = {"report_build": 1, "report_publish": 1}
 RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 1} | REPORT
 VIC = {"antineutron_train": 1, "antineutron_predict": 2} | RESULTS
-EVENTS = {"antineutron_baseline": 4, "antineutron_describe": 1} | VIC
+EVENTS = {"antineutron_baseline": 6, "antineutron_describe": 1} | VIC
 
 
 @pytest.fixture
@@ -81,8 +81,8 @@ def test_a_models_setting_reruns_it_and_is_announced(copy):
 
 def test_more_events_simulate_the_new_shards_only(copy):
     new_shard = {"antineutron_simulate": 1, "antineutron_convert": 1}
-    # Clustering has nothing to learn, so its `no_partners` predictions stand.
-    expected = new_shard | EVENTS | {"antineutron_baseline": 3}
+    # Clustering and the centroid learn nothing, so their `no_partners` predictions stand.
+    expected = new_shard | EVENTS | {"antineutron_baseline": 4}
     assert reruns(copy, "--set", "antineutron.events=180") == expected
 
 
@@ -105,7 +105,7 @@ def test_an_input_file_counts_by_content_and_going_back_finds_the_old_results(co
     shutil.copy(second, copy / "mine.root")
     done = run(copy, "-n", *external)
     assert re.search("the content of .*mine.root", done.stdout)
-    evaluation = {"antineutron_convert": 1, "antineutron_baseline": 2, "antineutron_predict": 1}
+    evaluation = {"antineutron_convert": 1, "antineutron_baseline": 3, "antineutron_predict": 1}
     assert job_counts(done) == evaluation | {"antineutron_describe": 1} | RESULTS
 
     assert reruns(copy) == {"report_publish": 1}

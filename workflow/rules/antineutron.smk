@@ -29,7 +29,7 @@ use rule planned_job as antineutron_train with:
         "work/antineutron/train/{job}/log.txt",
 
 
-# Clustering or the constant on one sample.
+# One baseline on one sample.
 use rule planned_job as antineutron_baseline with:
     output:
         "work/antineutron/baseline/{job}/predictions.parquet",

@@ -1,5 +1,6 @@
-"""The answers that need no network: the most energetic shower, and a constant."""
+"""The answers that need no network: the strongest shower, all the energy, and a constant."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -52,18 +53,22 @@ def showers(events: Events) -> Array:
     return uphill
 
 
+def centroid(events: Events, weight: Array) -> dict[str, Array]:
+    """The weighted mean direction of the hits; their summed weight is the confidence."""
+    pulls = weight[:, None] * cell_directions()[events.hits["cell"]]
+    direction = np.stack([events.sum(pull) for pull in pulls.T], axis=1)
+    direction[events.counts == 0] = (1, 0, 0)
+    phi, theta = angles(direction)
+    return {"phi": phi, "theta": theta, "confidence": events.sum(weight)}
+
+
 def cluster(events: Events) -> dict[str, Array]:
-    """The centroid of the most energetic shower; that shower's energy is the confidence."""
+    """The centroid of the most energetic shower."""
     owner, energy, seed = events.owner, events.hits["energy"], showers(events)
     shower_energy = np.bincount(seed, energy, len(seed))
     by_event_then_energy = np.lexsort((shower_energy, owner))
     strongest = by_event_then_energy[events.offsets[owner + 1] - 1]
-    weight = energy * (seed == strongest)
-    pulls = weight[:, None] * cell_directions()[events.hits["cell"]]
-    centroid = np.stack([events.sum(pull) for pull in pulls.T], axis=1)
-    centroid[events.counts == 0] = (1, 0, 0)
-    phi, theta = angles(centroid)
-    return {"phi": phi, "theta": theta, "confidence": events.sum(weight)}
+    return centroid(events, energy * (seed == strongest))
 
 
 def best_constant_momentum(momentum: Array) -> float:
@@ -71,10 +76,23 @@ def best_constant_momentum(momentum: Array) -> float:
     return float(np.quantile(momentum, 0.5, weights=1 / momentum, method="inverted_cdf"))
 
 
-def predict_clustering(output: Path, tables: list[Path], split: str | None) -> None:
+def _predict(
+    output: Path,
+    tables: list[Path],
+    split: str | None,
+    method: Callable[[Events], dict[str, Array]],
+) -> None:
     table = EventTable(tables)
     batches = table.batches(rows_of(table, split), EVENTS_AT_ONCE)
-    write_predictions(output, ((events, cluster(events)) for events in batches))
+    write_predictions(output, ((events, method(events)) for events in batches))
+
+
+def predict_clustering(output: Path, tables: list[Path], split: str | None) -> None:
+    _predict(output, tables, split, cluster)
+
+
+def predict_centroid(output: Path, tables: list[Path], split: str | None) -> None:
+    _predict(output, tables, split, lambda events: centroid(events, events.hits["energy"]))
 
 
 def predict_constant(
@@ -87,9 +105,4 @@ def predict_constant(
     )
     answer = dict(zip(("phi", "theta"), angles(unit_vectors(phi, theta).mean(axis=0)), strict=True))
     answer["momentum"] = np.asarray(best_constant_momentum(momentum))
-
-    table = EventTable(tables)
-    batches = table.batches(rows_of(table, split), EVENTS_AT_ONCE)
-    write_predictions(
-        output, ((b, {name: np.full(len(b), v) for name, v in answer.items()}) for b in batches)
-    )
+    _predict(output, tables, split, lambda e: {k: np.full(len(e), v) for k, v in answer.items()})

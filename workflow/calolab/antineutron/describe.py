@@ -49,7 +49,7 @@ def sample_rows(tables: dict[str, EventTable], simulated: bool) -> list[dict[str
 
 
 def energy_histogram(table: EventTable) -> Any:
-    edges = np.logspace(-3.6, 0.7, 87)
+    edges = 5e-4 * np.logspace(-0.3, 4, 87)  # the threshold is an edge
     counts = sum(
         np.histogram(chunk.hits["energy"].clip(edges[0], edges[-1]), edges)[0]
         for chunk in table.chunks
@@ -186,8 +186,8 @@ def describe(output: Path, tables: list[tuple[str, list[Path]]], simulated: bool
         section.heading("The events")
         section.table(
             "samples",
-            "Events in each sample and split. The selection asks for some energy around one hit, "
-            "and uses no truth.",
+            "Events in each sample and split. The simulation's selection asks for some energy "
+            "around one hit, and uses no truth; no event of a file is left out.",
             sample_rows(samples, simulated),
         )
         section.figure(
@@ -203,4 +203,4 @@ def describe(output: Path, tables: list[tuple[str, list[Path]]], simulated: bool
         )
         for name, table in samples.items():
             if name not in SIMULATED_SAMPLES:
-                compare(section, main, name, table, "simulated" if simulated else "training files")
+                compare(section, main, name, table, "simulated" if simulated else "main")

@@ -15,7 +15,7 @@ def measure(rows: Predictions) -> Iterator[tuple[str, Estimate]]:
     bias = angular_bias_deg(rows)
     yield "mab_deg", bootstrap(bias)
     yield "median_ab_deg", bootstrap(bias, np.median)
-    if "momentum" in rows:  # clustering gives none
+    if "momentum" in rows:  # clustering and the centroid give none
         yield "mre_pct", bootstrap(relative_error_pct(rows))
 
 

@@ -61,6 +61,7 @@ def mass_peak(name: str, rows: Predictions, constant_momentum: float) -> Any:
         axis.stairs(counts / len(values), edges, label=label, linestyle=line, linewidth=1.5)
     axis.axvline(JPSI_GEV, color=GREY, linestyle="--", linewidth=1)
     axis.set(xlabel="mass of p π⁻ n̄ (GeV/c²)", ylabel="share of events per 25 MeV/c²")
+    axis.set_ylim(0, 1.3 * axis.get_ylim()[1])
     axis.legend(loc="upper left")
     return figure
 
@@ -83,8 +84,10 @@ def event_displays(events: Events, rows: Predictions) -> Any:
         for turn in (-360, 0, 360):  # a box wraps at the seam
             corner = (x - 180 - width / 2 + turn, y - height / 2)
             axis.add_patch(Rectangle(corner, width, height, fill=False, edgecolor="white"))
-        axis.plot(x - 180, y, "+", color="white", ms=7)
-        axis.plot(*np.degrees([rows["phi"][i], rows["theta"][i]]), "x", color="yellow", ms=7)
+        axis.plot(x - 180, y, "+", color="white", ms=7, mew=0.7)
+        axis.plot(
+            *np.degrees([rows["phi"][i], rows["theta"][i]]), "o", c="yellow", ms=8, mfc="none"
+        )
         momenta = f"p {rows['true_momentum'][i]:.2f}, predicted {rows['momentum'][i]:.2f} GeV/c"
         axis.set(title=f"{bias:.1f}° apart; {momenta}", xlim=DEGREES[:2], ylim=DEGREES[2:])
         axis.set(xlabel="φ (°)", ylabel="θ (°)")

@@ -1,5 +1,8 @@
 """The study's jobs, and what feeds each."""
 
+from typing import Any
+
+from calolab.antineutron.settings import BASELINES
 from calolab.config import Config
 from calolab.pipeline.common import apply_network, fetch_geant4, train_network
 from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
@@ -69,13 +72,16 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
     predictions = []
     for sample, parts in tables.items():
         split = "test" if sample == "test" else None
-        for name, extra in (("constant", {"training": tables["test"]}), ("clustering", {})):
+        for name in BASELINES:
+            arguments: dict[str, Any] = {"training": tables["test"]} if name == "constant" else {}
             job = plan.add(
                 f"{STUDY}/baseline",
                 f"{name}_{sample}",
                 f"{CODE}.baselines:predict_{name}",
                 "predictions.parquet",
-                **{"tables": parts, "split": split, **extra},  # type: ignore[arg-type]
+                tables=parts,
+                split=split,
+                **arguments,
             )
             predictions.append((sample, name, job))
         for name, model in models.items():

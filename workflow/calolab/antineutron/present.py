@@ -19,10 +19,11 @@ from calolab.report.section import Cell, Section
 from calolab.training.model_card import read_card
 
 TITLES = {"mab_deg": "mAB (°)", "median_ab_deg": "median AB (°)", "mre_pct": "mRE (%)"}
-BASELINE_FOR = {
-    "mAB (°)": ("clustering", angular_bias_deg),
-    "mRE (%)": ("constant", relative_error_pct),
-}
+COMPARISONS = (
+    ("mAB (°)", "clustering", angular_bias_deg),
+    ("mAB (°)", "centroid", angular_bias_deg),
+    ("mRE (%)", "constant", relative_error_pct),
+)
 DISPLAYED_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.85, 0.97)
 Rows = list[dict[str, Cell]]
 
@@ -45,7 +46,7 @@ def paired_rows(samples: dict[str, dict[str, Predictions]], networks: list[str])
     rows: Rows = []
     for sample, models in samples.items():
         for network in networks:
-            for title, (baseline, error) in BASELINE_FOR.items():
+            for title, baseline, error in COMPARISONS:
                 difference = bootstrap(error(models[network]) - error(models[baseline]))
                 rows.append(
                     {
@@ -100,7 +101,7 @@ def present_network(
         f"{name}_events",
         "Test events as particle images (the paper's Figure 10), at these percentiles of the "
         f"angular bias: {', '.join(f'{100 * q:.0f}' for q in DISPLAYED_QUANTILES)}. The white plus "
-        "and its 10× box are the label, and the yellow cross is the prediction.",
+        "and its 10× box are the label, and the yellow ring is the prediction.",
         figures.event_displays(
             table.take(rows_of(table, "test")[shown]), {k: v[shown] for k, v in rows.items()}
         ),
@@ -126,21 +127,22 @@ def present(
         section.heading("Direction and momentum")
         section.table(
             "metrics",
-            "Mean angular bias (mAB) and mean relative error of the momentum (mRE). The published "
-            f"figures are {published['note']}.{caveat}",
+            "Mean angular bias (mAB) and mean relative error of the momentum (mRE). Clustering "
+            "is the direction of the most energetic shower, and centroid that of all the energy. "
+            f"The published figures are {published['note']}.{caveat}",
             metric_rows(read_metrics(metrics), published["metrics"]),
         )
         if models:
             section.table(
                 "paired",
-                f"Each network less its baseline, event by event.{caveat}",
+                f"Each network less each baseline, event by event.{caveat}",
                 paired_rows(samples, list(models)),
             )
         test = samples["test"]
         section.figure(
             "efficiency",
             "mAB of the most confident test events, with 95% bands (the paper's Figure 9a). "
-            "Clustering's confidence is its shower's energy.",
+            "A baseline's confidence is the energy that it used.",
             figures.efficiency_curves({k: v for k, v in test.items() if "confidence" in v}),
         )
         for name, path in models.items():

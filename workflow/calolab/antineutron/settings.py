@@ -16,7 +16,7 @@ from calolab.settings import Layout, Patterns, Settings, Splits, Training, neare
 
 BRANCHES = ("m_eng", "m_phi", "m_the", "p_RM", "phi_RM", "the_RM", "runid", "evtid")
 SIMULATED_SAMPLES = ("test", "no_partners")
-BASELINES = ("clustering", "constant")
+BASELINES = ("constant", "clustering", "centroid")
 
 
 class Simulation(Settings):

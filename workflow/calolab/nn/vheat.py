@@ -33,10 +33,10 @@ class VHeat(nn.Module):
 
         stem = nn.Sequential(
             Convolution(3, widths[0] // 2, stride=min(stem_stride, 2)),
-            nn.LayerNorm(widths[0] // 2),
+            nn.LayerNorm(widths[0] // 2, eps=1e-6),
             nn.GELU(),
             Convolution(widths[0] // 2, widths[0], stride=max(stem_stride // 2, 1)),
-            nn.LayerNorm(widths[0]),
+            nn.LayerNorm(widths[0], eps=1e-6),
         )
         self.entries = nn.ModuleList([stem]).extend(
             nn.Sequential(Convolution(before, after, stride=2, bias=False), nn.LayerNorm(after))

@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import io
 import math
 import time
 from collections.abc import Callable
@@ -179,8 +180,10 @@ class Trainer:
     def _save(self) -> None:
         if self.checkpoint is not None and self.team.leads:
             content = {name: part.state_dict() for name, part in self._parts().items()}
-            with atomic(self.checkpoint) as scratch, scratch.open("wb") as file:
-                torch.save(content | {"state": vars(self.state)}, file)
+            buffer = io.BytesIO()  # writing by itself, torch would not name a full disk
+            torch.save(content | {"state": vars(self.state)}, buffer)
+            with atomic(self.checkpoint) as scratch:
+                scratch.write_bytes(buffer.getbuffer())
 
     def _resume(self) -> None:
         if self.checkpoint is not None and self.checkpoint.exists():
