@@ -30,7 +30,7 @@ onstart:
 
 
 onsuccess:
-    print(f"calolab: the report is {this_run.results / 'report.html'}")
+    this_run.finish()
 
 
 onerror:

@@ -5,7 +5,13 @@ studies: []
 paths_from: .
 seed: 1
 device: auto
-cluster: {account: null, partition: null, gpu_partition: null, gpus: true, max_hours: 48}
+cluster:
+  account: null
+  partition: null
+  gpu_partition: null
+  gpus: true
+  max_hours: 24
+  max_memory_mb: 128_000
 
 antineutron:
   events: 16_000

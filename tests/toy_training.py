@@ -1,6 +1,7 @@
 """A straight-line fit as a network, importable by the processes that tests start."""
 
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,12 @@ def train_with_dropout(folder, die_after=None):
 
     network.register_forward_hook(wait)
     return trainer.fit(), network.state_dict()
+
+
+def second_process_fails():
+    if torch.distributed.get_rank() == 1:
+        raise MemoryError("the second card is full")
+    threading.Event().wait()
 
 
 if __name__ == "__main__":

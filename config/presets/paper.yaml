@@ -25,5 +25,6 @@ antineutron:
       resources:
         gpus: 8
         memory_mb: 64_000
+        disk_mb: 1_500
         events_per_second: 160
         basis: the paper's 18.5 hours on eight RTX 4090s

@@ -66,12 +66,13 @@ def test_a_run_through_slurm_asks_for_gpus_and_equals_a_local_one(smoke_run, tmp
 
 def test_requests_grow_on_a_retry_up_to_the_sites_limit():
     site = {"account": 1234, "partition": "a", "gpu_partition": "b", "max_hours": 3}
+    site["max_memory_mb"] = 3000
     cluster, needs = (
         load_config({"cluster": site}).cluster,
         Needs(memory_mb=1000, minutes=20, gpus=8),
     )
     attempts = [request(needs, attempt, cluster) for attempt in (1, 2, 3)]
-    assert [(a["mem_mb"], a["runtime"]) for a in attempts] == [(1000, 70), (2000, 140), (4000, 180)]
+    assert [(a["mem_mb"], a["runtime"]) for a in attempts] == [(1000, 70), (2000, 140), (3000, 180)]
     assert [attempts[0][k] for k in ("gpu", "slurm_partition", "slurm_account")] == [8, "b", "1234"]
     without = request(needs, 1, load_config({"cluster": site | {"gpus": False}}).cluster)
     assert (without["gpu"], without["slurm_partition"]) == (0, "a")

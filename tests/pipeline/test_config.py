@@ -62,6 +62,11 @@ def test_a_number_arrives_however_it_is_spelt(lr, spelling):
     assert config.antineutron.models["vic"].lr == lr
 
 
+def test_a_leading_zero_is_not_octal():
+    config = configured("cluster.account=012345", "seed=010")
+    assert (config.cluster.account, config.seed) == ("012345", 10)
+
+
 def test_null_removes_a_model():
     assert "vic" not in configured("antineutron.models.vic=null").antineutron.models
 

@@ -113,3 +113,14 @@ def test_a_job_refuses_code_newer_than_its_key(smoke_run, tmp_path):
     command = [sys.executable, "-m", "calolab.pipeline.worker", "a/b/c-0/model", "0", "local"]
     assert subprocess.run(command, cwd=tmp_path).returncode == 1
     assert "code changed" in (tmp_path / "a/b/c-0/error.txt").read_text()
+
+
+def test_a_second_copy_of_a_job_takes_the_result_of_the_first(smoke_run, tmp_path):
+    shutil.copytree(smoke_run("antineutron") / "work", tmp_path / "work", symlinks=True)
+    output, written = next(tmp_path.glob("work/antineutron/convert/*/events.arrow")), []
+    for _ in range(2):
+        output.unlink()  # as Snakemake does before it starts a job
+        command = [sys.executable, "-m", "calolab.pipeline.worker", output, "0", "cluster"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        written.append(output.stat().st_mtime_ns)
+    assert written[0] == written[1]

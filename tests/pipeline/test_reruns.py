@@ -47,13 +47,23 @@ def test_comments_docstrings_cores_key_order_and_time_stamps_rerun_nothing(copy)
     for shard in copy.glob("work/*/simulate/*/events.root"):
         shard.touch()
     (copy / "c.yaml").write_text("antineutron: {splits: {test: 0.2, validation: 0.1}}\nseed: 1\n")
-    assert reruns(copy, "--cores", "7", "--configfile", "c.yaml") == {}
+    assert reruns(copy, "-np", "--cores", "7", "--configfile", "c.yaml") == {}
 
 
 def test_losing_snakemakes_records_hides_no_change_and_invents_none(copy):
     shutil.rmtree(copy / ".snakemake")
     assert reruns(copy) == {}
     assert reruns(copy, "--set", "antineutron.models.vic.lr=0.01") == VIC
+
+
+def test_deleted_results_come_back_also_when_work_is_a_link(copy):
+    (copy / "scratch/mine").mkdir(parents=True)
+    (copy / "work").symlink_to((copy / "work").rename(copy / "scratch/mine/elsewhere"))
+    shutil.rmtree(copy / "results/smoke/models")
+    assert reruns(copy) == {"report_publish": 1}
+    shutil.rmtree(copy / "work/report/build")
+    run(copy)
+    assert (copy / "results/smoke/models/antineutron/vic.safetensors").stat().st_size > 1000
 
 
 def test_a_figures_style_reruns_figures_and_report(copy):

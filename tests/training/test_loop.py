@@ -11,6 +11,7 @@ from calolab.settings import Training
 from calolab.training.device import choose_device
 from calolab.training.loop import Trainer
 from calolab.training.schedule import BatchOrder, learning_rate
+from support import CHECKOUT
 from toy_training import Line, line_table, train_with_dropout
 
 
@@ -52,6 +53,15 @@ def test_killed_and_resumed_equals_left_alone(tmp_path, capsys):
     history, weights = train_with_dropout(tmp_path / "alone")
     assert resumed_history == history
     torch.testing.assert_close(resumed, weights, rtol=0, atol=0)
+
+
+def test_a_failed_process_ends_the_whole_training():
+    code = "from toy_training import *; from calolab.training.team import *; "
+    code += "work_together(2, 'gloo', second_process_fails)"
+    options = {"cwd": CHECKOUT / "tests", "capture_output": True, "text": True, "timeout": 300}
+    assert (
+        "the second card is full" in subprocess.run([sys.executable, "-c", code], **options).stderr
+    )
 
 
 def test_schedules_are_torchs():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import yaml
-from pydantic import ConfigDict, NonNegativeInt, PositiveFloat, ValidationError
+from pydantic import ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails
 
 from calolab.antineutron.settings import Antineutron
@@ -29,6 +29,7 @@ class Cluster(Settings):
     gpu_partition: str | None
     gpus: bool
     max_hours: PositiveFloat
+    max_memory_mb: PositiveInt
 
 
 class Config(Settings):
@@ -55,7 +56,12 @@ class _Loader(yaml.SafeLoader):
                 key.tag = "tag:yaml.org,2002:str"  # a sample may be called 2024, or `off`
         return super().construct_mapping(node, deep)
 
+    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
+        """YAML would read the account 012345 as octal."""
+        return node.value if re.fullmatch(r"0\d+", node.value) else self.construct_yaml_int(node)
 
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.][\d_.]*[eE][-+]?\d+$"), list("-+.0123456789")
 )

@@ -80,6 +80,7 @@ class Resources(Settings):
 
     gpus: PositiveInt = 1
     memory_mb: PositiveInt = 4000
+    disk_mb: PositiveFloat = 10.0
     events_per_second: PositiveFloat = 200.0
     basis: str = "a guess"
 

@@ -20,6 +20,7 @@ rule planned_job:
         **this_run.resources(),
     message:
         "{rule} {wildcards.job}"
+    # Under plain `snakemake`, which watches this text, editing it would redo every finished job.
     shell:
         "{PYTHON:q} -m calolab.pipeline.worker {output:q} {resources.gpu} {PLACE}"
 

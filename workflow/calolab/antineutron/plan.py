@@ -10,18 +10,35 @@ from calolab.pipeline.published import published
 from calolab.settings import Layout
 
 STUDY, CODE = "antineutron", "calolab.antineutron"
+ROOT_KB, TABLE_KB = 1.0, 0.73  # of one event
+
+
+def _per_event(
+    events: float, milliseconds: float, disk_kb: float = 0, memory_kb: float = 0
+) -> Needs:
+    return Needs(
+        minutes=0.1 + events * milliseconds / 60_000,
+        memory_mb=2000 + int(events * memory_kb / 1000),
+        disk_mb=1 + events * disk_kb / 1000,
+        basis=f"{milliseconds:g} ms and {disk_kb:g} kB an event, from an AMD EPYC core",
+    )
+
+
+def _events_in(tables: list[Job]) -> float:
+    return sum(table.needs.disk_mb - 1 for table in tables) * 1000 / TABLE_KB
 
 
 def _event_tables(plan: Plan, config: Config) -> dict[str, list[Job]]:
     """The table of each sample. That of `test` also holds the training and validation events."""
     study = config.antineutron
 
-    def convert(label: str, source: Job | UserFile, layout: Layout) -> Job:
+    def convert(label: str, source: Job | UserFile, layout: Layout, events: float) -> Job:
         return plan.add(
             f"{STUDY}/convert",
             label,
             f"{CODE}.convert:convert",
             "events.arrow",
+            needs=_per_event(events, 0.25, TABLE_KB),
             source=source,
             layout=layout,
             splits=study.splits,
@@ -36,11 +53,7 @@ def _event_tables(plan: Plan, config: Config) -> dict[str, list[Job]]:
                 f"{sample}_{first}",
                 f"{CODE}.simulate:simulate",
                 "events.root",
-                needs=Needs(
-                    minutes=0.1 + count * 0.036 / 60,
-                    disk_mb=count * 0.001,
-                    basis="36 ms and 1 kB an event, measured on an AMD EPYC core",
-                ),
+                needs=_per_event(count, 36, ROOT_KB, memory_kb=10),
                 after=[fetch_geant4(plan)],
                 settings=study.simulation,
                 seed=config.seed,
@@ -48,11 +61,14 @@ def _event_tables(plan: Plan, config: Config) -> dict[str, list[Job]]:
                 first=first,
                 count=count,
             )
-            parts.append(convert(shard.label, shard, Layout()))
+            parts.append(convert(shard.label, shard, Layout(), count))
         return parts
 
     def given(files: list[UserFile]) -> list[Job]:
-        return [convert("file", file, study.layout) for file in files]
+        return [
+            convert("file", file, study.layout, file.path.stat().st_size / 1000 / ROOT_KB)
+            for file in files
+        ]
 
     own = plan.user_files(f"{STUDY}.files", study.files)
     external = plan.external_files(f"{STUDY}.external", study.external, own)
@@ -79,6 +95,7 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
                 f"{name}_{sample}",
                 f"{CODE}.baselines:predict_{name}",
                 "predictions.parquet",
+                needs=_per_event(_events_in(parts), 0.05, 0.02),
                 tables=parts,
                 split=split,
                 **arguments,
@@ -88,11 +105,13 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
             job = apply_network(plan, f"{name}_{sample}", model, parts, split, config.device)
             predictions.append((sample, name, job))
 
+    summary = _per_event(sum(map(_events_in, tables.values())), 0.1, memory_kb=1)
     metrics = plan.add(
         f"{STUDY}/evaluate",
         "all",
         f"{CODE}.evaluate:evaluate",
         "metrics.csv",
+        needs=summary,
         predictions=predictions,
     )
     events = plan.add(
@@ -100,6 +119,7 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         "events",
         f"{CODE}.describe:describe",
         "section",
+        needs=summary,
         tables=list(tables.items()),
         simulated=not study.files,
     )
@@ -108,6 +128,7 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         "results",
         f"{CODE}.present:present",
         "section",
+        needs=summary,
         metrics=metrics,
         predictions=predictions,
         models=models,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from calolab.config import STUDIES, Config
@@ -28,22 +29,28 @@ class Changes:
         self.now = {"settings": dict(_flatten(settings)), "files": files}
 
     def remember(self) -> None:
-        write_json(self.path, self.now)
+        """A run of one study leaves what is known of the others' files."""
+        known = read_json(self.path)["files"] if self.path.exists() else {}
+        files = {path: checksum for path, checksum in known.items() if Path(path).exists()}
+        write_json(self.path, self.now | {"files": files | self.now["files"]})
 
     def line(self) -> str:
         if not self.path.exists():
             return f"the first {self.preset} run in this folder"
         last = read_json(self.path)
         before, after = last["settings"], self.now["settings"]
+        files = self.now["files"]
         changed = [
-            f"the content of {path}"
-            for path, checksum in self.now["files"].items()
-            if last["files"].get(path, checksum) != checksum
-        ] + [
             f"{key} {before.get(key, 'unset')} → {after.get(key, 'unset')}"
             for key in sorted(before | after)
             if before.get(key) != after.get(key)
         ]
+        if not changed:  # a new glob explains its own files
+            changed += [f"the new file {path}" for path in files if path not in last["files"]]
+            gone = (path for path in last["files"] if not Path(path).exists())
+            changed += [f"the missing file {path}" for path in gone]
+        replaced = (path for path in files if last["files"].get(path, files[path]) != files[path])
+        changed += [f"the content of {path}" for path in replaced]
         if not changed:
             return f"no setting has changed since the last {self.preset} run"
         more = f", and {len(changed) - MOST_SHOWN} more" if len(changed) > MOST_SHOWN else ""

@@ -23,6 +23,7 @@ def training_needs(settings: Training) -> Needs:
         memory_mb=asked.memory_mb,
         minutes=0.2 + settings.steps * settings.batch_size / asked.events_per_second / 60,
         gpus=asked.gpus,
+        disk_mb=asked.disk_mb,
         basis=f"{asked.events_per_second:,g} events/s: {asked.basis}",
     )
 

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,7 +49,6 @@ def launch(
     peek = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     peek.add_argument("--directory", "-d", type=Path, default=Path())
     peek.add_argument("--cores", "-c", "--jobs", "-j", nargs="?", const="all")
-    peek.add_argument("--dry-run", "--dryrun", "-n", action="store_true")
     given, _ = peek.parse_known_args(flags)
     overrides_file = given.directory.absolute() / WORK / ".cache" / f"{digest(overrides)[:12]}.json"
     try:
@@ -57,7 +57,9 @@ def launch(
         raise CalolabError(f"cannot write in {given.directory.absolute()}: {error}") from error
 
     command = [sys.executable, "-m", "snakemake", "--configfile", str(overrides_file)]
-    if not given.dry_run:
+    # Keys decide what is redone. With every input `ancient`, this turns Snakemake's own rules off.
+    command += ["--rerun-triggers", "mtime"]
+    if not any(re.fullmatch(r"--dry-?run|-[A-Za-z]*n[A-Za-z]*", flag) for flag in flags):
         command += ["--quiet", "reason", "host"]
     if profile:
         ours = ROOT / "workflow/profiles" / profile

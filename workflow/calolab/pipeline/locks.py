@@ -67,8 +67,6 @@ def clear_if_owners_are_dead() -> None:
         return
     if locks:
         print("calolab: the last run was killed; carrying on from there", file=sys.stderr)
-        # Outputs appear only when whole, so one that Snakemake never saw finish is still good.
-        for stale in [*locks, *(STATE / "incomplete").glob("*")]:
-            remove(stale)
-    for path in others:
-        remove(path)
+    # Outputs appear only when whole, so one that Snakemake never saw finish is still good.
+    for stale in [*locks, *(STATE / "incomplete").glob("*"), *others]:
+        remove(stale)

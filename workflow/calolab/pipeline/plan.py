@@ -20,6 +20,9 @@ from calolab.paths import WORK
 from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
 
 MEMORY = WORK / ".cache/fingerprints.json"
+SPARE = ".spare"
+"""A second name for an output, until the run ends. Snakemake deletes an output before it starts the
+job, even if a job that outlived a killed controller has just finished it."""
 MAX_JOBS = 100_000
 
 

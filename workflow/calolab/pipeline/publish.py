@@ -7,6 +7,17 @@ from pathlib import Path
 from calolab.files import atomic, read_json, write_json
 from calolab.pipeline.cost import CostRecord
 
+LISTING = ".files.json"
+
+
+def _listed(results: Path) -> list[str]:
+    return read_json(results / LISTING) if (results / LISTING).exists() else []
+
+
+def is_whole(results: Path) -> bool:
+    names = _listed(results)
+    return bool(names) and all((results / name).exists() for name in names)
+
 
 def publish(built: Path, results: Path, stamp: Path) -> None:
     """Replace the files that the last run put there, and touch no other."""
@@ -17,8 +28,7 @@ def publish(built: Path, results: Path, stamp: Path) -> None:
         for earlier in stamp.parent.glob("*.json"):
             if earlier.name != "cost.json":
                 earlier.unlink()
-        listing = results / ".files.json"
-        earlier_names = read_json(listing) if listing.exists() else []
+        listing, earlier_names = results / LISTING, _listed(results)
         write_json(listing, sorted({*earlier_names, *names}))
         for name in names:
             with atomic(results / name) as scratch:

@@ -17,7 +17,7 @@ def request(needs: Needs, attempt: int, cluster: Cluster) -> dict[str, Any]:
     minutes = growth * (START_UP_MINUTES + SLOWER_MACHINE * needs.minutes)
     # `gpu` alone: with `gres` too, or with `tasks`, SLURM would run the job once for each GPU.
     asked: dict[str, Any] = {
-        "mem_mb": growth * needs.memory_mb,
+        "mem_mb": min(growth * needs.memory_mb, cluster.max_memory_mb),
         "runtime": math.ceil(min(minutes, 60 * cluster.max_hours)),
         "gpu": gpus,
         "nodes": 1,

@@ -12,7 +12,8 @@ from calolab.files import read_json, write_json
 from calolab.paths import PACKAGE, RESULTS, WORK
 from calolab.pipeline import locks
 from calolab.pipeline.changes import Changes
-from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, upstream
+from calolab.pipeline.plan import SPARE, Job, Needs, Plan, StudyResults, upstream
+from calolab.pipeline.publish import is_whole
 from calolab.pipeline.resources import estimate, pending, request
 
 
@@ -89,6 +90,8 @@ class Run:
     def take_control(self, dry_run: bool) -> None:
         """In the process that the user started, before Snakemake looks at its lock."""
         locks.clear_if_owners_are_dead()
+        if not is_whole(self.results):
+            self.published.unlink(missing_ok=True)
         print(f"calolab: {self.changes.line()}", file=sys.stderr)
         if dry_run:
             print(estimate(pending(self.report)), file=sys.stderr)
@@ -101,6 +104,16 @@ class Run:
             if not path.exists() or read_json(path) != job.order:
                 write_json(path, job.order)
             (job.folder / "error.txt").unlink(missing_ok=True)
+        self._drop_spares()  # so that --forcerun really reruns
+
+    def _drop_spares(self) -> None:
+        for job in self.jobs:
+            (job.folder / SPARE).unlink(missing_ok=True)
+
+    def finish(self) -> None:
+        self._drop_spares()
+        if self.published.exists():
+            print(f"calolab: the report is {self.results / 'report.html'}")
 
     def explain_failures(self) -> None:
         for job in self.jobs:

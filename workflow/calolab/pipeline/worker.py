@@ -5,6 +5,7 @@ Beside the output it reads job.json, and writes log.txt, cost.json and, on failu
 
 import faulthandler
 import fcntl
+import multiprocessing
 import os
 import sys
 import traceback
@@ -19,8 +20,8 @@ from calolab.errors import CalolabError
 from calolab.files import SCRATCH_PREFIX, atomic, read_json, remove
 from calolab.pipeline.cost import CostRecord
 from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
-from calolab.pipeline.gpus import claim_gpus
-from calolab.pipeline.plan import MEMORY
+from calolab.pipeline.gpus import VISIBLE, claim_gpus
+from calolab.pipeline.plan import MEMORY, SPARE
 from calolab.progress import CONSOLE_VARIABLE, LABEL_VARIABLE
 
 THREAD_VARIABLES = (
@@ -62,13 +63,17 @@ def perform(output: Path, gpus: int, on_cluster: bool) -> None:
     arguments = order["arguments"]
     if on_cluster and gpus and arguments.get("device") == "auto":
         arguments["device"] = "cuda"  # it asked for a GPU, so it must not crawl along without one
+    if not gpus:
+        os.environ[VISIBLE] = ""
     # A cluster hands out the GPUs itself.
     cards = nullcontext() if on_cluster else claim_gpus(gpus * (arguments.get("device") != "cpu"))
     with cards, atomic(output) as scratch, CostRecord(output.parent, order["threads"]):
         module, _, function = order["call"].partition(":")
         call = validate_call(getattr(import_module(module), function))
         call(output=scratch, **arguments)
-    # Only now that the output is in place can it be spared.
+    with suppress(OSError):  # folders, and some disks, cannot be linked
+        output.with_name(SPARE).hardlink_to(output)
+    # Only now that the output is in place is the checkpoint needless.
     remove(output.with_name("checkpoint.pt"))
 
 
@@ -78,12 +83,17 @@ def main(output: Path, gpus: int, on_cluster: bool) -> int:
         # A job may outlive a killed controller; wait for it. Some shared disks have no locks.
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
+        with suppress(OSError):
+            output.hardlink_to(output.with_name(SPARE))
         if output.exists():
             return 0
         redirect_output(output.parent)
         try:
             error_file.write_text(UNEXPLAINED)
             perform(output, gpus, on_cluster)
+        except KeyboardInterrupt:
+            error_file.write_text("it was interrupted; the same command carries on from here")
+            return 130
         except Exception as error:
             expected = isinstance(error, CalolabError | OSError)
             cause = str(error) if expected else f"{type(error).__name__}: {error}"
@@ -98,4 +108,6 @@ def main(output: Path, gpus: int, on_cluster: bool) -> int:
 if __name__ == "__main__":
     status = main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "cluster")
     sys.stdout.flush()
+    for child in multiprocessing.active_children():
+        child.kill()
     os._exit(status)  # tearing down torch or Geant4 takes a second and serves nothing

@@ -1,6 +1,7 @@
 """Gathering the studies into one results folder, with an offline page."""
 
 import base64
+import os
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -76,7 +77,7 @@ def build(
         for name, file in files.items():
             # A link, so that restyling a figure does not store every model again.
             link = output / "models" / study / (slug(name) + file.suffix)
-            link.symlink_to(Path("../" * (len(link.parts) - 1)) / file)
+            link.symlink_to(os.path.relpath(file.resolve(), link.parent.resolve()))
 
     pages = jinja2.Environment(loader=jinja2.PackageLoader("calolab.report", ""), autoescape=True)
     page = pages.get_template("report.html.j2").render(

@@ -9,6 +9,7 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -98,8 +99,12 @@ def install(packages: Iterable[str], target: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def fetch_missing() -> None:
-    if len(find_datasets()) == len(DATASETS) and not load_libraries():
+def fetch_missing(libraries_anyway: bool = False) -> None:
+    def libraries_wanted() -> bool:
+        cached = (cache_folder() / "libraries").is_dir()
+        return bool(load_libraries()) or (libraries_anyway and not cached)
+
+    if len(find_datasets()) == len(DATASETS) and not libraries_wanted():
         return
     cache_folder().mkdir(parents=True, exist_ok=True)
     with (cache_folder() / "lock").open("w") as lock:
@@ -107,14 +112,19 @@ def fetch_missing() -> None:
         if len(find_datasets()) < len(DATASETS):
             announce(f"fetching Geant4's data (830 MB, once) into {cache_folder()}")
             install((package for _, package in DATASETS.values()), cache_folder() / "data")
-        if missing := load_libraries():
-            announce(f"fetching {', '.join(missing)} into {cache_folder()}")
+        if libraries_wanted():
+            announce(
+                f"fetching the X11 and GL libraries that Geant4 links to into {cache_folder()}"
+            )
             install(LIBRARIES.values(), cache_folder() / "libraries")
 
 
 def fetch(output: Path) -> None:
     """The job that makes Geant4 usable, and notes where its data are."""
     fetch_missing()
+    # This host has the libraries, but a cluster's headless and offline nodes may not.
+    with suppress(CalolabError, OSError):
+        fetch_missing(libraries_anyway=True)
     write_json(output, {variable: str(path) for variable, path in find_datasets().items()})
 
 

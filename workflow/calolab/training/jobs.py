@@ -59,8 +59,8 @@ def fit_and_save(
 
 
 def infer(network: Network, events: Events) -> dict[str, Array]:
-    """In full precision on any device, so that a prediction does not depend on the card."""
-    with torch.inference_mode():
+    """In full float32 on any device."""
+    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         predicted = network.predict(network.batch_on_device(events))
     return {name: values.cpu().numpy() for name, values in predicted.items()}
 
@@ -70,7 +70,7 @@ def predict(
 ) -> None:
     network, table = load_network(model).to(choose_device(device)), EventTable(tables)
     rows = rows_of(table, split)
-    progress, size = Progress(len(rows), "events"), network.settings.batch_size
+    progress, size = Progress(len(rows), "events"), network.events_at_once
     torch.manual_seed(0)  # for networks that sample
 
     def predicted(done: int, events: Events) -> tuple[Events, dict[str, Array]]:

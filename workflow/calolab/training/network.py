@@ -58,6 +58,11 @@ class Network(nn.Module):
         return self.loss(batch)
 
     @property
+    def events_at_once(self) -> int:
+        """How many events one device predicts together."""
+        return self.settings.batch_size
+
+    @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 

@@ -1,8 +1,12 @@
 """One training across several processes, one for each GPU, with torch's DDP."""
 
 import tempfile
+import threading
+import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -69,6 +73,26 @@ def work_together(size: int, backend: str, work: Callable[[], None]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         shared = (size, backend, f"file://{folder}/meeting", work)
         others = torch.multiprocessing.spawn(_member, shared, size - 1, join=False, daemon=True)
-        _member(size - 1, *shared)
-        while not others.join():
-            pass
+        # The leader works in a thread, as it would wait for a dead member until the time-out.
+        outcome: SimpleQueue[Exception | None] = SimpleQueue()
+
+        def report(task: Callable[[], object]) -> None:
+            try:
+                task()
+                outcome.put(None)
+            except Exception as error:
+                outcome.put(error)
+
+        def wait_for_others() -> None:
+            try:
+                while not others.join():
+                    pass
+            except Exception:
+                time.sleep(2)  # if the leader meets the same fault, its message is the clearer
+                raise
+
+        for task in (partial(_member, size - 1, *shared), wait_for_others):
+            threading.Thread(target=report, args=(task,), daemon=True).start()
+        for _ in range(2):
+            if failure := outcome.get():
+                raise failure

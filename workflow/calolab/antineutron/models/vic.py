@@ -65,6 +65,10 @@ class Model(Network):
         self.momentum_output = nn.Linear(2 * channels, 1)
         nn.init.normal_(self.momentum_output.weight, std=0.01)
 
+    @property
+    def events_at_once(self) -> int:
+        return min(self.settings.batch_size, 16)  # the paper's 128 are shared among eight cards
+
     def augment(self, events: Events, rng: np.random.Generator) -> Events:
         """The paper's one augmentation: φ → −φ, half of the time."""
         flip, cell, phi = (
