@@ -67,7 +67,9 @@ def test_a_leading_zero_is_not_octal():
     assert (config.cluster.account, config.seed) == ("012345", 10)
 
 
-def test_null_removes_a_model():
+def test_null_removes_a_model_and_an_empty_section_does_not(tmp_path):
+    (tmp_path / "c.yaml").write_text("antineutron:\n  models:\n    vic:\n      # lr: 1\n")
+    assert load_config(read_config_file(tmp_path / "c.yaml")) == configured()
     assert "vic" not in configured("antineutron.models.vic=null").antineutron.models
 
 

@@ -61,6 +61,8 @@ class _Loader(yaml.SafeLoader):
         return node.value if re.fullmatch(r"0\d+", node.value) else self.construct_yaml_int(node)
 
 
+# A key with nothing under it, its lines commented out, sets nothing. Only `null` removes.
+_Loader.add_constructor("tag:yaml.org,2002:null", lambda _, node: None if node.value else {})
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.][\d_.]*[eE][-+]?\d+$"), list("-+.0123456789")
@@ -152,4 +154,6 @@ def _explain(fault: ErrorDetails, tree: Tree) -> str:
             return f"{dotted()} is missing"
         case "value_error":
             return f"{dotted()}: {context['error']}"
+    if fault["input"] == {}:
+        return f"{dotted()} has no value"
     return f"{dotted()}: {fault['msg'].replace('Input should', 'must')}, not {fault['input']!r}"

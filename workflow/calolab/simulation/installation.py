@@ -131,6 +131,7 @@ def fetch(output: Path) -> None:
 def import_geant4() -> ModuleType:
     """Import geant4_pybind, which would start a download of its own if left alone."""
     fetch_missing()  # does nothing, unless the cache was emptied after the `fetch` job
+    load_libraries()
     datasets = find_datasets()
     os.environ.update({variable: str(path) for variable, path in datasets.items()})
     os.environ["GEANT4_DATA_DIR"] = str(datasets["G4LEDATA"].parent)
