@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
@@ -15,7 +15,6 @@ def sample(seed, size, decimals=1):
     return labels, rng.normal(labels, 1).round(decimals)
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.integers(0, 1000), st.integers(20, 200))
 def test_values_equal_scikit_learn_with_tied_scores(seed, size):
     labels, scores = sample(seed, size)
@@ -58,7 +57,8 @@ def test_auc_interval_covers_the_true_area():
 
 def test_perfect_separation_of_few_events_is_not_certain():
     labels = np.arange(20) % 2
-    assert classification.auc(labels, labels * 1.0)[:3] == pytest.approx((1, 0.6915, 1), abs=1e-4)
+    area = classification.auc(labels, labels * 1.0)
+    assert (area.value, area.low, area.high) == pytest.approx((1, 0.6915, 1), abs=1e-4)
 
 
 def test_a_missing_class_gives_nan():

@@ -1,31 +1,22 @@
 """How well scores separate two classes, with 95% intervals. Label 1 is the positive class."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
-Array = NDArray[Any]
+from calolab.arrays import Array
+from calolab.report.intervals import Estimate
+
 Z_95 = float(stats.norm.ppf(0.975))
-
-
-class Estimate(NamedTuple):
-    """A value, its 95% interval and the events behind it. NaN where the events cannot tell."""
-
-    value: float
-    low: float
-    high: float
-    n: int
+UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 
 
 def proportion_pct(successes: Array) -> Estimate:
     """The share of true entries, with Wilson's interval."""
     if not len(successes):
-        return Estimate(np.nan, np.nan, np.nan, 0)
+        return UNKNOWN
     test = stats.binomtest(int(np.sum(successes)), len(successes))
     low, high = test.proportion_ci(method="wilson")
-    return Estimate(100 * test.statistic, 100 * low, 100 * high, len(successes))
+    return Estimate(100 * test.statistic, 100 * low, 100 * high)
 
 
 def accuracy_pct(labels: Array, scores: Array, threshold: float = 0.5) -> Estimate:
@@ -52,12 +43,11 @@ def _placements(labels: Array, scores: Array) -> tuple[Array, Array]:
 
 
 def _delong(positives: Array, negatives: Array, floor: float) -> Estimate:
-    n = len(positives) + len(negatives)
     if min(len(positives), len(negatives)) < 2:
-        return Estimate(np.nan, np.nan, np.nan, n)
+        return UNKNOWN
     value = float(positives.mean())
     half = Z_95 * float(np.hypot(stats.sem(positives), stats.sem(negatives)))
-    return Estimate(value, max(value - half, floor), min(value + half, 1.0), n)
+    return Estimate(value, max(value - half, floor), min(value + half, 1.0))
 
 
 def auc(labels: Array, scores: Array) -> Estimate:
@@ -69,7 +59,7 @@ def auc(labels: Array, scores: Array) -> Estimate:
     # DeLong's variance vanishes when the classes do not overlap, yet few events prove little.
     # Fall back on the binomial limit for as many independent pairs as the smaller class allows.
     limit = 0.025 ** (1 / min(len(positives), len(negatives)))
-    return area._replace(low=limit) if area.value else area._replace(high=1 - limit)
+    return Estimate(1.0, limit, 1.0) if area.value else Estimate(0.0, 0.0, 1 - limit)
 
 
 def auc_difference(labels: Array, scores: Array, other_scores: Array) -> Estimate:
