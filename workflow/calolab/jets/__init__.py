@@ -1,0 +1,1 @@
+"""Quark and gluon jet images: the DeepFALCON study."""

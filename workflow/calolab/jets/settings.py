@@ -1,0 +1,157 @@
+"""The `jets` section of the config. config/README.md explains each key."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from calolab.settings import Layout, Patterns, Settings, Splits, Training, nearest
+
+HIT_BRANCHES = ("ieta", "iphi", "track", "ecal", "hcal")
+JET_BRANCHES = ("y", "pt", "m0", "event", "collision")
+BASELINES = {"multiplicity": "hit_count", "track_multiplicity": "track_count", "ptd": "ptd"}
+"""Each tags with one observable."""
+FLOOR = "simulation"
+MIN_JUDGED_JETS = 10
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Widths = Annotated[list[PositiveInt], Field(min_length=1)]
+
+
+class Collisions(Settings):
+    energy_gev: Annotated[float, Field(ge=500, le=100_000)]
+    min_pt_hat_gev: Annotated[float, Field(ge=10)]
+    max_pt_hat_gev: PositiveFloat
+    jet_radius: Annotated[float, Field(gt=0, le=1)]
+    min_jet_pt_gev: PositiveFloat
+    max_jet_eta: Annotated[float, Field(gt=0, le=2.5)]
+    match_radius: PositiveFloat
+    pileup: Annotated[float, Field(ge=0, le=200)]
+    pileup_library: PositiveInt
+
+    @model_validator(mode="after")
+    def _pt_hat_is_a_range(self) -> Self:
+        if not self.min_pt_hat_gev < self.max_pt_hat_gev < self.energy_gev / 2:
+            raise ValueError(
+                "max_pt_hat_gev must lie between min_pt_hat_gev and half of energy_gev"
+            )
+        return self
+
+
+class Response(Settings):
+    field_tesla: Annotated[float, Field(ge=0, le=10)]
+    track_threshold_gev: NonNegativeFloat
+    track_efficiency: Share
+    track_constant: Share
+    track_slope_per_gev: Share
+    ecal_stochastic: NonNegativeFloat
+    ecal_constant: Share
+    ecal_threshold_gev: NonNegativeFloat
+    hcal_stochastic: NonNegativeFloat
+    hcal_constant: Share
+    hcal_threshold_gev: NonNegativeFloat
+
+
+class Network(Training):
+    train_events: PositiveInt | None = None
+
+
+class GraphSage(Network):
+    architecture: Literal["graphsage"]
+    nodes: Annotated[int, Field(ge=2, le=2000)]
+    k: PositiveInt
+    widths: Widths
+    head_width: PositiveInt
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+    standardise: bool
+
+
+class Vae(Network):
+    architecture: Literal["vae"]
+    widths: Annotated[Widths, Field(max_length=7)]
+    latent: PositiveInt
+    gain: PositiveFloat
+    hit_weight: NonNegativeFloat
+    kl_weight: NonNegativeFloat
+
+
+class Transport(Training):
+    """The map from noise to the latent space, as the config gives it: inside its autoencoder."""
+
+    architecture: Literal["latent_generator"] = "latent_generator"
+    noise: PositiveInt
+    widths: Widths
+
+
+class Sliced(Network):
+    latent: PositiveInt
+    directions: PositiveInt
+    swd_weight: NonNegativeFloat
+    generator: Transport | None
+
+
+class Swd(Sliced):
+    architecture: Literal["swd"]
+    widths: Annotated[Widths, Field(max_length=6)]
+    start_empty: bool
+
+
+class MnistSwd(Sliced):
+    architecture: Literal["mnist_swd"]
+    widths: Annotated[Widths, Field(max_length=2)]
+
+
+class LatentGenerator(Transport):
+    """The same map as its model file gives it: around its frozen autoencoder."""
+
+    autoencoder: Annotated[Swd | MnistSwd, Field(discriminator="architecture")]
+
+
+class Mnist(Settings):
+    files: Patterns
+    digits: Annotated[list[Annotated[int, Field(ge=0, le=9)]], Field(min_length=1)]
+
+
+class Judge(Settings):
+    events: Annotated[int, Field(ge=MIN_JUDGED_JETS)]
+    trees: PositiveInt
+    hit_classifier: GraphSage
+
+
+Model = Annotated[GraphSage | Vae | Swd | MnistSwd, Field(discriminator="architecture")]
+
+
+class Jets(Settings):
+    events: Annotated[int, Field(ge=100)]
+    shard_events: PositiveInt
+    collisions: Collisions
+    response: Response
+    files: Patterns
+    external: dict[str, Annotated[Patterns, Field(min_length=1)]]
+    layout: Layout
+    unit_gev: PositiveFloat | None
+    splits: Splits
+    mnist: Mnist
+    judge: Judge
+    models: dict[str, Model]
+
+    @field_validator("external", "models")
+    @classmethod
+    def _names_are_free(cls, entries: dict[str, object]) -> dict[str, object]:
+        if taken := sorted(entries.keys() & {"test", "mnist", FLOOR, *BASELINES}):
+            raise ValueError(f"the name {taken[0]} is taken; choose another")
+        return entries
+
+    @field_validator("layout")
+    @classmethod
+    def _branches_exist(cls, layout: Layout) -> Layout:
+        known = (*HIT_BRANCHES, *JET_BRANCHES)
+        for name in layout.branches.keys() - known:
+            raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, known)}")
+        return layout
