@@ -1,0 +1,84 @@
+"""The write-up's quark/gluon tagger: GraphSAGE (Hamilton et al., arXiv:1706.02216)."""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from calolab.events.table import Events
+from calolab.jets.graphs import build_graphs
+from calolab.jets.settings import GraphSage
+from calolab.jets.tensors import hit_tensors
+from calolab.report.classification import auc
+from calolab.training.network import Batch, Network
+
+FEATURES = 6
+
+
+class SageLayer(nn.Module):
+    """h′ᵢ = W₁ hᵢ + W₂ meanⱼ hⱼ + b, over the neighbours j of i."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.own = nn.Linear(inputs, outputs, bias=False)
+        self.around = nn.Linear(inputs, outputs)
+
+    def forward(self, h: Tensor, neighbours: Tensor) -> Tensor:
+        """h (N, inputs); neighbours (N, k), with N for a missing one."""
+        gathered = F.pad(h, (0, 0, 0, 1)).index_select(0, neighbours.flatten())
+        degree = (neighbours < len(h)).sum(dim=1, keepdim=True).clamp(min=1)
+        mean = gathered.unflatten(0, neighbours.shape).sum(dim=1) / degree
+        return self.own(h) + self.around(mean)
+
+
+class Model(Network):
+    settings: GraphSage
+
+    def __init__(self, settings: GraphSage) -> None:
+        super().__init__(settings)
+        widths = [FEATURES, *settings.widths]
+        self.scale = (
+            nn.BatchNorm1d(FEATURES, affine=False) if settings.standardise else nn.Identity()
+        )
+        self.layers = nn.ModuleList(SageLayer(*pair) for pair in pairwise(widths))
+        self.norms = nn.ModuleList(map(nn.BatchNorm1d, settings.widths))
+        self.head = nn.Sequential(
+            nn.Linear(2 * widths[-1], settings.head_width),
+            nn.ReLU(),
+            nn.Dropout(settings.dropout),
+            nn.Linear(settings.head_width, 2),
+        )
+
+    def logits(self, hits: Batch) -> Tensor:
+        """(jets, 2): gluon, quark."""
+        features, neighbours, present = build_graphs(hits, self.settings.nodes, self.settings.k)
+        h = self.scale(features)
+        for layer, norm in zip(self.layers, self.norms, strict=True):
+            h = F.relu(norm(layer(h, neighbours)))  # (N, width)
+        # h ≥ 0, so zeros in the empty places change neither the maximum nor the sum.
+        places = present.flatten().nonzero()[:, 0]
+        h = h.new_zeros(present.numel(), h.shape[1]).index_copy(0, places, h)
+        h = h.unflatten(0, present.shape)  # (jets, nodes, width)
+        mean = h.sum(dim=1) / present.sum(dim=1, keepdim=True).clamp(min=1)
+        return self.head(torch.cat([h.max(dim=1).values, mean], dim=1))
+
+    def batch(self, events: Events) -> Batch:
+        labels = events.columns.get("y")
+        return hit_tensors(events) | ({} if labels is None else {"y": torch.tensor(labels).long()})
+
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        return {"loss": F.cross_entropy(self.logits(batch), batch["y"])}
+
+    def predict(self, batch: Batch) -> dict[str, Tensor]:
+        return {"score": self.logits(batch).softmax(dim=1)[:, 1]}
+
+    def validate(self, batches: Iterable[tuple[int, Batch]]) -> dict[str, float]:
+        """The write-up keeps the weights with the best AUC."""
+        pairs = [(self.logits(batch).float().cpu(), batch["y"].cpu()) for _, batch in batches]
+        logits, labels = (torch.cat(parts) for parts in zip(*pairs, strict=True))
+        terms = {"loss": F.cross_entropy(logits, labels).item()}
+        area = auc(labels.numpy(), logits.diff(dim=1)[:, 0].numpy()).value
+        return terms if math.isnan(area) else terms | {"auc": area, "score": -area}
