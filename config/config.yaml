@@ -47,3 +47,125 @@ antineutron:
       max_gradient_norm: 5
       threads: 2
       resources: {events_per_second: 170, basis: measured on 2 AMD EPYC cores}
+
+jets:
+  events: 8_000
+  shard_events: 2_000
+  collisions:
+    energy_gev: 8_000
+    min_pt_hat_gev: 80
+    max_pt_hat_gev: 170
+    jet_radius: 0.5
+    min_jet_pt_gev: 70
+    max_jet_eta: 1.8
+    match_radius: 0.4
+    pileup: 20
+    pileup_library: 1_000
+  response:
+    field_tesla: 3.8
+    track_threshold_gev: 0.5
+    track_efficiency: 0.9
+    track_constant: 0.01
+    track_slope_per_gev: 1.5e-4
+    ecal_stochastic: 0.03
+    ecal_constant: 0.005
+    ecal_threshold_gev: 0.08
+    hcal_stochastic: 1.0
+    hcal_constant: 0.05
+    hcal_threshold_gev: 2.0
+  files: []
+  external: {}
+  layout: {}
+  unit_gev: null
+  splits: {validation: 0.1, test: 0.2}
+  mnist: {files: [], digits: [0, 4]}
+  judge:
+    events: 2_000
+    trees: 100
+    hit_classifier:
+      architecture: graphsage
+      nodes: 100
+      k: 5
+      widths: [32, 32]
+      head_width: 32
+      dropout: 0
+      standardise: true
+      lr: 3.0e-3
+      steps: 300
+      batch_size: 32
+      validations: 3
+      resources: {events_per_second: 500, basis: the whole job on an AMD EPYC core}
+  models:
+    graphsage: &graphsage
+      architecture: graphsage
+      nodes: 100
+      k: 5
+      widths: [64, 64, 64]
+      head_width: 64
+      dropout: 0.3
+      standardise: false
+      lr: 5.0e-4
+      steps: 2_355
+      batch_size: 32
+      schedule: constant
+      validations: 15
+      resources: {events_per_second: 1_600, basis: measured on an AMD EPYC core}
+    graphsage_scaled:
+      <<: *graphsage
+      standardise: true
+      steps: 1_200
+    vae:
+      architecture: vae
+      widths: [8, 16, 32, 64]
+      latent: 32
+      gain: 10
+      hit_weight: 20
+      kl_weight: 0.001
+      lr: 3.0e-3
+      steps: 900
+      batch_size: 16
+      schedule: constant
+      max_gradient_norm: 1
+      validation_events: 320
+      resources: {events_per_second: 350, basis: measured on an AMD EPYC core}
+    mnist_swd:
+      architecture: mnist_swd
+      widths: [16, 32]
+      latent: 16
+      directions: 50
+      swd_weight: 10
+      lr: 1.0e-3
+      steps: 1_840
+      batch_size: 64
+      schedule: constant
+      resources: {events_per_second: 8_000, basis: measured on an AMD EPYC core}
+      generator:
+        noise: 16
+        widths: [64, 64]
+        lr: 1.0e-3
+        steps: 1_840
+        batch_size: 64
+        schedule: constant
+        resources: {events_per_second: 20_000, basis: measured on an AMD EPYC core}
+    swd:
+      architecture: swd
+      widths: [8, 16, 32, 32]
+      start_empty: true
+      latent: 128
+      directions: 50
+      swd_weight: 10
+      lr: 2.0e-3
+      steps: 480
+      batch_size: 32
+      warmup_steps: 20
+      validation_events: 320
+      resources: {events_per_second: 240, basis: measured on an AMD EPYC core}
+      generator:
+        noise: 64
+        widths: [128, 256]
+        lr: 1.0e-3
+        steps: 320
+        batch_size: 32
+        schedule: constant
+        validation_events: 320
+        resources: {events_per_second: 1_200, basis: measured on an AMD EPYC core}

@@ -6,3 +6,24 @@ antineutron:
   models:
     vic:
       steps: 8_000
+
+jets:
+  events: 60_000
+  judge:
+    events: 5_000
+    hit_classifier: {steps: 1_000}
+  models:
+    graphsage: {steps: 10_000}
+    graphsage_scaled: {steps: 10_000}
+    vae:
+      widths: [32, 64, 128, 256]
+      lr: 3.0e-4
+      steps: 1_570
+      batch_size: 64
+      resources: {events_per_second: 50}
+    swd:
+      widths: [32, 64, 128, 128]
+      lr: 1.0e-3
+      steps: 1_500
+      resources: {events_per_second: 26}
+      generator: {steps: 1_000, resources: {events_per_second: 150}}

@@ -28,3 +28,29 @@ antineutron:
         disk_mb: 1_500
         events_per_second: 160
         basis: the paper's 18.5 hours on eight RTX 4090s
+
+# The write-up trains on the first few thousand of the 139,306 jets in its file.
+jets:
+  events: 139_306
+  judge:
+    events: 10_000
+    hit_classifier: {steps: 2_000}
+  models:
+    graphsage: {train_events: 5_000}
+    graphsage_scaled: {train_events: 5_000, steps: 2_355}
+    vae:
+      train_events: 10_000
+      widths: [32, 64, 128, 256]
+      lr: 3.0e-4
+      steps: 1_570
+      batch_size: 64
+      resources: {events_per_second: 50}
+    swd:
+      train_events: 1_000
+      widths: [32, 64, 128, 128]
+      start_empty: false
+      lr: 1.0e-3
+      schedule: constant
+      warmup_steps: 0
+      resources: {events_per_second: 26}
+      generator: {resources: {events_per_second: 150}}

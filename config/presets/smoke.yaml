@@ -14,3 +14,29 @@ antineutron:
       warmup_steps: 2
       validations: 3
       threads: 1
+
+jets:
+  events: 160
+  shard_events: 80
+  collisions: {pileup_library: 50}
+  judge:
+    events: 24
+    trees: 5
+    hit_classifier: {steps: 4, batch_size: 8, validations: 1}
+  models:
+    graphsage: {steps: 12, batch_size: 16, validations: 3}
+    graphsage_scaled: null
+    vae: {widths: [4, 4, 4, 4], steps: 6, batch_size: 8, validations: 2}
+    mnist_swd:
+      steps: 12
+      validations: 2
+      generator: {steps: 6, validations: 2}
+    swd:
+      train_events: 64
+      widths: [4, 4, 4, 4]
+      start_empty: false
+      latent: 8
+      steps: 6
+      batch_size: 8
+      validations: 2
+      generator: {steps: 6, batch_size: 8, validations: 2}

@@ -12,11 +12,12 @@ from pydantic_core import ErrorDetails
 
 from calolab.antineutron.settings import Antineutron
 from calolab.errors import CalolabError
+from calolab.jets.settings import Jets
 from calolab.paths import ROOT
 from calolab.settings import Device, Settings, nearest
 
 Preset = Literal["quick", "desktop", "paper", "smoke"]
-Study = Literal["antineutron"]
+Study = Literal["antineutron", "jets"]
 STUDIES: tuple[str, ...] = get_args(Study)
 Tree = dict[str, Any]
 
@@ -40,6 +41,7 @@ class Config(Settings):
     device: Device
     cluster: Cluster
     antineutron: Antineutron
+    jets: Jets
 
 
 class _Loader(yaml.SafeLoader):

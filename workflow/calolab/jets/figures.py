@@ -1,0 +1,130 @@
+"""The study's figures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import AsinhNorm, LogNorm
+from matplotlib.ticker import MaxNLocator
+
+from calolab.arrays import Array
+from calolab.jets.grid import PITCH, SIDE
+from calolab.jets.observables import LABELS, RING_EDGES, RINGS
+from calolab.report.classification import roc_curve
+from calolab.report.style import GREY, panels, plain
+
+CHANNEL_TITLES = ("tracks", "ECAL", "HCAL")
+CLASS_NAMES = ("gluon", "quark")
+HALF_WIDTH = SIDE * PITCH / 2
+DECADES = 3
+ON_BLACK = colormaps["viridis"].with_extremes(bad="black")
+Samples = Mapping[str, Mapping[str, Array]]
+
+
+def channel_images(images: Sequence[tuple[str, Array]], unit: str, signed: bool = False) -> Any:
+    """A column for each titled image (3, η, φ) and a row for each channel, on the row's scale."""
+    columns, extent = len(images), (-HALF_WIDTH, HALF_WIDTH) * 2
+    width = min(9.0, 1.3 + 2.5 * columns)
+    height = (width - 1.3) / columns + 0.1
+    figure, axes = panels(3, columns, height=height, width=width, sharex=True, sharey=True)
+    for channel, row in enumerate(axes.reshape(3, columns)):
+        planes = [image[channel] for _, image in images]
+        top = max(float(np.abs(planes).max()), 1e-9)
+        norm = AsinhNorm(top / 30, -top, top) if signed else LogNorm(top / 10**DECADES, top)
+        for axis, plane in zip(row, planes, strict=True):
+            colours = "RdBu_r" if signed else ON_BLACK
+            shown = axis.imshow(
+                plane, colours, norm, interpolation="none", extent=extent, origin="lower"
+            )
+        bar = figure.colorbar(shown, ax=row, label=unit, aspect=12)
+        if signed:
+            ticks = top * np.array([-0.6, -0.06, 0, 0.06, 0.6])
+            bar.set_ticks([float(f"{tick:.1g}") for tick in ticks])
+            bar.ax.yaxis.set_major_formatter("{x:g}")
+        row[0].set_ylabel(f"{CHANNEL_TITLES[channel]}\nΔη")
+    for (title, _), top_axis, bottom_axis in zip(images, axes, axes[-columns:], strict=False):
+        top_axis.set_title(plain(title))
+        bottom_axis.set_xlabel("Δφ")
+    return figure
+
+
+def digit_rows(rows: Sequence[tuple[str, Array]]) -> Any:
+    """A row of digits (N, 1, 28, 28) for each title."""
+    columns = len(rows[0][1])
+    figure, axes = panels(len(rows), columns, height=min(9 / columns, 2))
+    for (title, digits), row in zip(rows, axes.reshape(len(rows), columns), strict=True):
+        for axis, digit in zip(row, digits, strict=True):
+            axis.imshow(digit[0], "gray", vmin=0, vmax=1)
+            axis.set(xticks=[], yticks=[])
+        row[0].set_ylabel(title)
+    return figure
+
+
+def pixel_values(gev: Array) -> Any:
+    """Of hits (N, 3)."""
+    figure, (axis,) = panels()
+    lit = gev[gev > 0] if gev.any() else np.ones(1)
+    edges = np.geomspace(lit.min() / 1.1, lit.max() * 1.1, 70)
+    for title, values in zip(CHANNEL_TITLES, gev.T, strict=True):
+        axis.stairs(np.histogram(values, edges)[0], edges, label=title)
+    axis.set(xscale="log", yscale="log", xlabel="pixel value (GeV)", ylabel="pixels")
+    axis.legend()
+    return figure
+
+
+def _histograms(axis: Any, samples: Mapping[str, Array], label: str) -> None:
+    low = min(np.quantile(values, 0.002) for values in samples.values())
+    high = max(np.quantile(values, 0.995) for values in samples.values())
+    edges = np.histogram_bin_edges([low, high], 30)
+    if all((values % 1 == 0).all() for values in samples.values()):
+        step = np.ceil(edges[1] - edges[0])
+        edges = np.arange(np.floor(low) - 0.5, high + step + 0.5, step)
+    for name, values in samples.items():
+        counts, _ = np.histogram(values.clip(low, high), edges)
+        axis.stairs(counts / len(values), edges, label=plain(name))
+    axis.set_xlabel(label)
+    axis.xaxis.set_major_locator(MaxNLocator(4))
+
+
+def _radial_profile(axis: Any, samples: Samples) -> None:
+    area = np.pi * np.diff(np.square(RING_EDGES))
+    for sample in samples.values():
+        density = np.array([sample[ring].mean() for ring in RINGS]) / area
+        axis.stairs(density, RING_EDGES, baseline=None)
+    axis.set(xlabel="ΔR", ylabel="energy share per area", yscale="log")
+
+
+def observable_histograms(samples: Samples) -> Any:
+    """Each observable, and then the mean radial profile."""
+    figure, axes = panels(3, 3, height=2.3)
+    names = [name for name in LABELS if name not in RINGS]
+    for axis, name in zip(axes[:-1], names, strict=True):
+        _histograms(axis, {title: rows[name] for title, rows in samples.items()}, LABELS[name])
+    _radial_profile(axes[-1], samples)
+    for axis in axes[::3]:
+        axis.set_ylabel("share of jets")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure
+
+
+def neighbour_histograms(samples: Samples) -> Any:
+    figure, axes = panels(1, 2, height=3.0)
+    titles = {"nearest_train": "training jet", "nearest_own": "jet of the same sample"}
+    for axis, (name, title) in zip(axes, titles.items(), strict=True):
+        distances = {sample: rows[name] for sample, rows in samples.items()}
+        _histograms(axis, distances, f"distance to the nearest {title}")
+    axes[0].set_ylabel("share of jets")
+    axes[1].legend()
+    return figure
+
+
+def roc_curves(taggers: Mapping[str, tuple[Array, Array]]) -> Any:
+    """From each tagger's labels and scores."""
+    figure, (axis,) = panels(height=4.6)
+    for name, (labels, scores) in taggers.items():
+        axis.plot(*roc_curve(labels, scores), label=plain(name))
+    axis.plot([0, 1], [0, 1], ":", color=GREY, label="chance")
+    axis.set(xlabel="gluon jets kept", ylabel="quark jets kept", xlim=(0, 1), ylim=(0, 1))
+    axis.legend(loc="lower right")
+    return figure

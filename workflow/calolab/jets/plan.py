@@ -1,0 +1,237 @@
+"""The study's jobs, and what feeds each."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from calolab.config import Config
+from calolab.jets.settings import (
+    BASELINES,
+    FLOOR,
+    GraphSage,
+    LatentGenerator,
+    MnistSwd,
+    Network,
+    Sliced,
+    Transport,
+)
+from calolab.pipeline.common import apply_network, model_module, train_network, training_needs
+from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
+from calolab.pipeline.published import published
+from calolab.settings import Layout
+
+STUDY, CODE = "jets", "calolab.jets"
+MEASURED = "measured on an AMD EPYC core"
+
+
+@dataclass
+class Planner:
+    plan: Plan
+    config: Config
+    models: dict[str, Job] = field(default_factory=dict)
+    """What a user would load: a generator's file also holds its autoencoder."""
+    autoencoders: dict[str, Job] = field(default_factory=dict)
+
+    def add(self, step: str, label: str, call: str, output: str, **arguments: Any) -> Job:
+        return self.plan.add(f"{STUDY}/{step}", label, f"{CODE}.{call}", output, **arguments)
+
+    def convert(self, label: str, call: str, **arguments: Any) -> Job:
+        seeded = {"splits": self.config.jets.splits, "seed": self.config.seed}
+        return self.add("convert", label, call, "events.arrow", **seeded, **arguments)
+
+    def simulated(self, first: int, count: int) -> Job:
+        study = self.config.jets
+        shard = self.add(
+            "simulate",
+            f"jets_{first}",
+            "simulate:simulate",
+            "events.root",
+            needs=Needs(
+                minutes=0.1 + count * 0.009 / 60,
+                disk_mb=count * 0.0026,
+                basis=f"9 ms and 2.6 kB a jet, {MEASURED}",
+            ),
+            settings=study.collisions,
+            response=study.response,
+            seed=self.config.seed,
+            first=first,
+            count=count,
+        )
+        reading = {"layout": Layout(), "unit_gev": 1.0, "response": None, "need_labels": True}
+        needs = Needs(disk_mb=count * 0.011, basis="11 kB a jet")
+        return self.convert(shard.label, "convert:convert", source=shard, needs=needs, **reading)
+
+    def given(self, file: UserFile, need_labels: bool) -> Job:
+        study = self.config.jets
+        return self.convert(
+            "file",
+            "convert:convert",
+            needs=Needs(
+                minutes=1 + file.path.stat().st_size / 5e7,
+                basis=f"at most a minute for 50 MB of jets, {MEASURED}",
+            ),
+            source=file,
+            layout=study.layout,
+            unit_gev=study.unit_gev,
+            response=study.response,
+            need_labels=need_labels,
+        )
+
+    def event_tables(self) -> dict[str, list[Job]]:
+        """The table of each sample. That of `test` also holds the training and validation jets."""
+        study = self.config.jets
+        own = self.plan.user_files(f"{STUDY}.files", study.files)
+        external = self.plan.external_files(f"{STUDY}.external", study.external, own)
+        main = [self.given(file, need_labels=True) for file in own]
+        main = main or [self.simulated(*span) for span in shards(study.events, study.shard_events)]
+        return {"test": main} | {
+            name: [self.given(file, need_labels=False) for file in files]
+            for name, files in external.items()
+        }
+
+    def digits(self) -> list[Job]:
+        mnist = self.config.jets.mnist
+        files = self.plan.user_files(f"{STUDY}.mnist.files", mnist.files)
+        return [self.convert("mnist", "mnist:convert", sources=files, digits=sorted(mnist.digits))]
+
+    def train(self, name: str, settings: Network, tables: list[Job]) -> Job:
+        seed, device = self.config.seed, self.config.device
+        if settings.train_events:
+            counts = settings.model_dump(include={"train_events", "validation_events"})
+            call = "subset:select"
+            tables = [
+                self.add("select", "part", call, "events.arrow", tables=tables, seed=seed, **counts)
+            ]
+        transport = None
+        if isinstance(settings, Sliced):
+            # So that a change to the generator leaves its autoencoder alone.
+            transport, settings = (
+                settings.generator,
+                settings.model_copy(update={"generator": None}),
+            )
+        job = train_network(self.plan, STUDY, name, settings, tables, seed, device)
+        if not isinstance(settings, GraphSage):
+            self.autoencoders[name] = job
+        if transport is not None:
+            job = self.train_generator(name, transport, settings, tables)
+        self.models[name] = job
+        return job
+
+    def train_generator(self, name: str, own: Transport, frozen: Network, tables: list[Job]) -> Job:
+        settings = LatentGenerator.model_validate(dict(own) | {"autoencoder": frozen})
+        return self.add(
+            "train",
+            f"{name}_generator",
+            "transport:train",
+            "model.safetensors",
+            needs=training_needs(settings),
+            loads=[model_module(STUDY, part.architecture) for part in (settings, frozen)],
+            settings=settings,
+            autoencoder=self.autoencoders[name],
+            tables=tables,
+            seed=self.config.seed,
+            device=self.config.device,
+        )
+
+    def apply(self, step: str, name: str, call: str, output: str, **arguments: Any) -> Job:
+        model, seeded = self.models[name], {"seed": self.config.seed, "device": self.config.device}
+        minutes = 0.2 + self.autoencoders[name].needs.minutes / 2
+        needs = Needs(memory_mb=4000, minutes=minutes, gpus=1, basis="at most half the training")
+        arguments |= seeded | {"needs": needs, "loads": model.order["modules"]}
+        return self.add(step, name, call, output, model=model, **arguments)
+
+    def tag(self, sample: str, tables: dict[str, list[Job]], taggers: list[str]) -> dict[str, Job]:
+        split, jobs = "test" if sample == "test" else None, {}
+        for name, observable in BASELINES.items():
+            jobs[name] = self.add(
+                "baseline",
+                f"{name}_{sample}",
+                "baselines:predict",
+                "predictions.parquet",
+                observable=observable,
+                training=tables["test"],
+                tables=tables[sample],
+                split=split,
+            )
+        for name in taggers:
+            model, device = self.models[name], self.config.device
+            label = f"{name}_{sample}"
+            jobs[name] = apply_network(self.plan, label, model, tables[sample], split, device)
+        return jobs
+
+    def judge(self, name: str, tables: list[Job]) -> Job:
+        settings, sample = self.config.jets.judge, None
+        if name != FLOOR:
+            call = "generate:generate"
+            sample = self.apply("generate", name, call, "events.arrow", count=settings.events)
+        return self.add(
+            "judge",
+            name,
+            "judge:judge",
+            "predictions.parquet",
+            needs=training_needs(settings.hit_classifier),
+            loads=[model_module(STUDY, settings.hit_classifier.architecture)],
+            sample=sample,
+            tables=tables,
+            settings=settings,
+            seed=self.config.seed,
+            device=self.config.device,
+        )
+
+
+def plan_study(plan: Plan, config: Config) -> StudyResults:
+    study, planner = config.jets, Planner(plan, config)
+    tables = planner.event_tables()
+    taggers, generators, reconstructions, autoencoders = [], [], [], []
+    for name, settings in sorted(study.models.items()):
+        on_digits = isinstance(settings, MnistSwd)
+        parts = planner.digits() if on_digits else tables["test"]
+        model = planner.train(name, settings, parts)
+        if isinstance(settings, GraphSage):
+            taggers.append(name)
+            continue
+        # The sample's name already says that a model is of digits.
+        row = ("mnist", name.removeprefix("mnist_")) if on_digits else ("test", name)
+        job = planner.apply("reconstruct", name, "reconstruct:reconstruct", "results", tables=parts)
+        reconstructions.append((*row, job))
+        generator = None if model is planner.autoencoders[name] else model
+        autoencoders.append((*row, job, planner.autoencoders[name], generator))
+        if generator and not on_digits:
+            generators.append(name)
+
+    predictions = [
+        (sample, name, job)
+        for sample in tables
+        for name, job in planner.tag(sample, tables, taggers).items()
+    ]
+    judged = [(n, planner.judge(n, tables["test"])) for n in generators and [*generators, FLOOR]]
+    metrics = planner.add(
+        "evaluate",
+        "all",
+        "evaluate:evaluate",
+        "metrics.csv",
+        predictions=predictions,
+        reconstructions=reconstructions,
+        judged=judged,
+    )
+    simulated = not study.files
+    events = planner.add(
+        "describe",
+        "events",
+        "describe:describe",
+        "section",
+        tables=list(tables.items()),
+        simulated=simulated,
+    )
+    results = planner.add(
+        "present",
+        "results",
+        "present:present",
+        "section",
+        metrics=metrics,
+        predictions=predictions,
+        taggers={name: planner.models[name] for name in taggers},
+        autoencoders=autoencoders,
+        judged=judged,
+        published=published(STUDY),
+    )
+    return StudyResults([metrics], [events, results], planner.models)
