@@ -13,6 +13,12 @@ def _run(arguments: argparse.Namespace, others: list[str]) -> None:
     launch(arguments.preset, arguments.configfile, arguments.set, arguments.profile, others)
 
 
+def _generate(arguments: argparse.Namespace) -> None:
+    from calolab.jets.command import generate_command
+
+    generate_command(arguments.n, arguments.output, arguments.model, arguments.seed)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="calolab", description="Reproduce calorimeter machine-learning papers."
@@ -36,6 +42,19 @@ def build_parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--profile", metavar="NAME", help="slurm, or a Snakemake profile of your own")
     run.set_defaults(command=_run, passes_on=True)
+
+    generate = commands.add_parser(
+        "generate",
+        help="sample jets from a trained generator",
+        description="Sample jet images, and write them in the ML4SCI HDF5 layout.",
+    )
+    generate.add_argument("-n", type=int, required=True, help="how many jets")
+    generate.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.h5")
+    generate.add_argument(
+        "--model", type=Path, help="a generator's file; by default, that of a run under results/"
+    )
+    generate.add_argument("--seed", type=int, default=1, help="another seed gives other jets")
+    generate.set_defaults(command=_generate)
     return parser
 
 
