@@ -66,6 +66,10 @@ def test_deleted_results_come_back_also_when_work_is_a_link(copy):
     assert (copy / "results/smoke/models/antineutron/vic.safetensors").stat().st_size > 1000
 
 
+def test_a_forced_job_reruns_what_follows(copy):
+    assert reruns(copy, "--forcerun", "antineutron_train").items() >= VIC.items()
+
+
 def test_a_figures_style_reruns_figures_and_report(copy):
     edit(copy, "report/style.py", "#0072B2", "#0072B3")
     assert reruns(copy) == {"antineutron_describe": 1, "antineutron_present": 1} | REPORT

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -25,10 +26,33 @@ Fraction = Annotated[float, Field(gt=0, lt=1)]
 Device = Literal["auto", "cpu", "cuda"]
 Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 """Paths as users type them: one or a list, with `~` and globs."""
+Samples = dict[str, Annotated[Patterns, Field(min_length=1)]]
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
     return difflib.get_close_matches(word, list(valid), n=1, cutoff=0)[0]
+
+
+def names_other_than(*taken: str) -> AfterValidator:
+    """For `external` and `models`, whose names share metrics.csv with a study's own."""
+
+    def check(entries: dict[str, Any]) -> dict[str, Any]:
+        for name in sorted(entries.keys() & taken):
+            raise ValueError(f"the name {name} is taken; choose another")
+        return entries
+
+    return AfterValidator(check)
+
+
+def mapping_only(*branches: str) -> AfterValidator:
+    """For `layout`, which can map only the branches that a study reads."""
+
+    def check(layout: "Layout") -> "Layout":
+        for name in sorted(layout.branches.keys() - branches):
+            raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, branches)}")
+        return layout
+
+    return AfterValidator(check)
 
 
 class Settings(BaseModel):

@@ -7,14 +7,22 @@ PYTHON = sys.executable
 PLACE = "local" if workflow.is_main_process else "cluster"
 
 
+def settled(path):
+    """The key in {job} decides what is redone, not time stamps.
+
+    But `ancient` would also keep a job that the user forces from passing its new output on.
+    """
+    return path if workflow.dag_settings.forcerun else ancient(path)
+
+
 wildcard_constraints:
     job=r"\w+-[0-9a-f]{12}",
 
 
 rule planned_job:
-    """A template for `use rule`. Inputs are `ancient`: the key in {job} decides what is redone."""
+    """A template for `use rule`."""
     input:
-        lambda wildcards: [ancient(job.output) for job in this_run.job(wildcards).after],
+        lambda wildcards: [settled(job.output) for job in this_run.job(wildcards).after],
     threads: lambda wildcards: this_run.job(wildcards).needs.cores
     resources:
         **this_run.resources(),

@@ -11,7 +11,7 @@ use rule planned_job as report_build with:
 
 rule report_publish:
     input:
-        ancient(this_run.report.output),
+        lambda wildcards: settled(this_run.report.output),
     output:
         this_run.results / "report.html",
         this_run.results / "metrics.csv",

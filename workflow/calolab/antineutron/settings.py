@@ -8,11 +8,19 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    field_validator,
     model_validator,
 )
 
-from calolab.settings import Layout, Patterns, Settings, Splits, Training, nearest
+from calolab.settings import (
+    Layout,
+    Patterns,
+    Samples,
+    Settings,
+    Splits,
+    Training,
+    mapping_only,
+    names_other_than,
+)
 
 BRANCHES = ("m_eng", "m_phi", "m_the", "p_RM", "phi_RM", "the_RM", "runid", "evtid")
 SIMULATED_SAMPLES = ("test", "no_partners")
@@ -67,6 +75,7 @@ class Vic(Training):
 
 
 Model = Annotated[Vic, Field(discriminator="architecture")]
+FREE_NAMES = names_other_than(*SIMULATED_SAMPLES, *BASELINES)
 
 
 class Antineutron(Settings):
@@ -75,21 +84,7 @@ class Antineutron(Settings):
     shard_events: PositiveInt
     simulation: Simulation
     files: Patterns
-    external: dict[str, Annotated[Patterns, Field(min_length=1)]]
-    layout: Layout
+    external: Annotated[Samples, FREE_NAMES]
+    layout: Annotated[Layout, mapping_only(*BRANCHES)]
     splits: Splits
-    models: dict[str, Model]
-
-    @field_validator("external", "models")
-    @classmethod
-    def _names_are_free(cls, entries: dict[str, object]) -> dict[str, object]:
-        if taken := sorted(entries.keys() & {*SIMULATED_SAMPLES, *BASELINES}):
-            raise ValueError(f"the name {taken[0]} is taken; choose another")
-        return entries
-
-    @field_validator("layout")
-    @classmethod
-    def _branches_exist(cls, layout: Layout) -> Layout:
-        for name in layout.branches.keys() - BRANCHES:
-            raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, BRANCHES)}")
-        return layout
+    models: Annotated[dict[str, Model], FREE_NAMES]

@@ -7,11 +7,19 @@ from pydantic import (
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
-    field_validator,
     model_validator,
 )
 
-from calolab.settings import Layout, Patterns, Settings, Splits, Training, nearest
+from calolab.settings import (
+    Layout,
+    Patterns,
+    Samples,
+    Settings,
+    Splits,
+    Training,
+    mapping_only,
+    names_other_than,
+)
 
 HIT_BRANCHES = ("ieta", "iphi", "track", "ecal", "hcal")
 JET_BRANCHES = ("y", "pt", "m0", "event", "collision")
@@ -125,6 +133,7 @@ class Judge(Settings):
 
 
 Model = Annotated[GraphSage | Vae | Swd | MnistSwd, Field(discriminator="architecture")]
+FREE_NAMES = names_other_than("test", "mnist", FLOOR, *BASELINES)
 
 
 class Jets(Settings):
@@ -133,25 +142,10 @@ class Jets(Settings):
     collisions: Collisions
     response: Response
     files: Patterns
-    external: dict[str, Annotated[Patterns, Field(min_length=1)]]
-    layout: Layout
+    external: Annotated[Samples, FREE_NAMES]
+    layout: Annotated[Layout, mapping_only(*HIT_BRANCHES, *JET_BRANCHES)]
     unit_gev: PositiveFloat | None
     splits: Splits
     mnist: Mnist
     judge: Judge
-    models: dict[str, Model]
-
-    @field_validator("external", "models")
-    @classmethod
-    def _names_are_free(cls, entries: dict[str, object]) -> dict[str, object]:
-        if taken := sorted(entries.keys() & {"test", "mnist", FLOOR, *BASELINES}):
-            raise ValueError(f"the name {taken[0]} is taken; choose another")
-        return entries
-
-    @field_validator("layout")
-    @classmethod
-    def _branches_exist(cls, layout: Layout) -> Layout:
-        known = (*HIT_BRANCHES, *JET_BRANCHES)
-        for name in layout.branches.keys() - known:
-            raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, known)}")
-        return layout
+    models: Annotated[dict[str, Model], FREE_NAMES]

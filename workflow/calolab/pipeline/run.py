@@ -114,6 +114,8 @@ class Run:
         self._drop_spares()
         if self.published.exists():
             print(f"calolab: the report is {self.results / 'report.html'}")
+        else:
+            print("calolab: the report is not yet up to date; a plain `calolab run` finishes it")
 
     def explain_failures(self) -> None:
         for job in self.jobs:
