@@ -1,0 +1,64 @@
+"""A search's jobs for any network: one trial, and the final training."""
+
+from pathlib import Path
+from typing import Any
+
+from calolab.events.splits import rows_of
+from calolab.events.table import EventTable
+from calolab.settings import Device
+from calolab.training import jobs
+from calolab.training.loop import DivergedError, History, Trainer
+from calolab.training.schedule import BatchOrder
+from calolab.training.search import ShouldPrune, best_settings, run_trial
+from calolab.training.settings import Strategy
+
+
+def in_steps(settings: dict[str, Any], table: EventTable) -> dict[str, Any]:
+    """A network may give `epochs` in place of `steps`. It is then validated after each."""
+    if settings["steps"]:
+        return settings
+    per_epoch = BatchOrder(rows_of(table, "train"), settings["batch_size"], seed=0).per_epoch
+    return settings | {"steps": settings["epochs"] * per_epoch, "validations": settings["epochs"]}
+
+
+def _scores(history: History) -> list[float]:
+    return [entry["score"] for entry in history]
+
+
+def trial(
+    output: Path,
+    study: str,
+    settings: dict[str, Any],
+    tables: list[Path],
+    seed: int,
+    device: Device,
+    journal: Path | None,
+    strategy: Strategy,
+    number: int,
+) -> None:
+    table, checkpoint = EventTable(tables), output.with_name("checkpoint.pt")
+
+    def objective(tried: dict[str, Any], should_prune: ShouldPrune) -> list[float]:
+        network = jobs.seeded_network(study, in_steps(tried, table), seed, device)
+        trainer = Trainer(network, table, seed, checkpoint, lambda h: should_prune(_scores(h)))
+        try:
+            return _scores(trainer.fit())
+        except DivergedError as error:
+            print(error)
+            return []
+
+    run_trial(output, objective, settings, strategy, journal, number, seed)
+    checkpoint.unlink(missing_ok=True)
+
+
+def train(
+    output: Path,
+    study: str,
+    settings: dict[str, Any],
+    tables: list[Path],
+    seed: int,
+    device: Device,
+    journal: Path | None,
+) -> None:
+    best = in_steps(best_settings(settings, journal), EventTable(tables))
+    jobs.train(output, study, best, tables, seed, device)

@@ -1,0 +1,55 @@
+"""The jobs of a search, and of the training that takes its best setting."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from calolab.pipeline.plan import Job, Plan
+from calolab.training.settings import Search, Strategy
+
+
+def left_to_search(search: Search | None, set_by_user: Mapping[str, Any]) -> Search | None:
+    """A value that the user sets wins, unless they also give that key's range."""
+    if search is None or not search.trials:
+        return None
+    their_space = (set_by_user.get("search") or {}).get("space") or {}
+    space = {k: v for k, v in search.space.items() if k not in set_by_user or k in their_space}
+    return search.model_copy(update={"space": space}) if space else None
+
+
+def train_with_search(
+    plan: Plan,
+    study: str,
+    label: str,
+    module: str,
+    search: Search | None,
+    /,
+    **options: Any,
+) -> tuple[Job, Job | None]:
+    """The model file, and the search's journal if there is one.
+
+    `module` has the jobs `trial` and `train`, as calolab.training.search_network does.
+    `options` go to `Plan.add` for each of those.
+    """
+    journal = None
+
+    def add(step: str, label: str, output: str, **more: Any) -> Job:
+        call = f"{module}:{step}"
+        return plan.add(f"{study}/{step}", label, call, output, journal=journal, **options, **more)
+
+    if search is not None:
+        strategy = Strategy.model_validate(search.model_dump(exclude={"trials"}))
+        for first in range(0, search.trials, search.wave):
+            outcomes = [
+                add("trial", f"{label}_{number}", "outcome.json", strategy=strategy, number=number)
+                for number in range(first, min(first + search.wave, search.trials))
+            ]
+            journal = plan.add(
+                f"{study}/tell",
+                f"{label}_{first}",
+                "calolab.training.search:tell",
+                "journal.log",
+                strategy=strategy,
+                journal=journal,
+                outcomes=outcomes,
+            )
+    return add("train", label, "model.safetensors"), journal
