@@ -22,6 +22,7 @@ rule all:
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/antineutron.smk"
+include: "workflow/rules/herd.smk"
 include: "workflow/rules/jets.smk"
 include: "workflow/rules/report.smk"
 

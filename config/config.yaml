@@ -48,6 +48,78 @@ antineutron:
       threads: 2
       resources: {events_per_second: 170, basis: measured on 2 AMD EPYC cores}
 
+herd:
+  bands: [low, high]
+  events: {low: 3_000, high: 100}
+  shard_events: {low: 500, high: 25}
+  simulation:
+    threshold_mev: 10
+    min_path_cm: 30
+    # Faster electromagnetic showers; [] is plain FTFP_BERT. The report checks them against it.
+    geant4_commands:
+      - /process/em/applyCuts true
+      - /process/msc/StepLimit Minimal
+      - /process/msc/RangeFactor 0.2
+      - /process/eLoss/fluct false
+      - /process/eLoss/StepFunction 0.8 1 mm
+      - /process/em/transportationWithMsc MultipleSteps
+      - /run/setCutForAGivenParticle e- 1.5 mm
+      - /process/em/lowestElectronEnergy 1.5 MeV
+  cut_check_events: {low: 500, high: 0}
+  files: []
+  external: {}
+  layout: {}
+  splits: {validation: 0.1, test: 0.2}
+  features: {profile_radius_cm: 6}
+  spectra: {proton_index: 2.7, electron_index: 3.1, protons_per_electron: 300, bins_per_decade: 2}
+  models:
+    xgboost:
+      architecture: xgboost
+      lr: 0.1
+      rounds: 1_000
+      patience: 50
+      max_depth: 5
+      min_child_weight: 0.3
+      subsample: 0.8
+      colsample_bytree: 0.8
+      reg_lambda: 1.0
+      search:
+        trials: 0
+        prune_after: 5
+        space:
+          lr: {low: 0.03, high: 0.3, log: true}
+          max_depth: {low: 3, high: 10}
+          min_child_weight: {low: 0.05, high: 10.0, log: true}
+          subsample: {low: 0.5, high: 1.0}
+          colsample_bytree: {low: 0.4, high: 1.0}
+          reg_lambda: {low: 0.1, high: 10.0, log: true}
+    transformer:
+      architecture: transformer
+      width: 32
+      heads: 4
+      layers: 2
+      feedforward: 64
+      dropout: 0
+      max_hits: 64
+      lr: 1.0e-3
+      epochs: 30
+      patience: 10
+      batch_size: 16
+      warmup_steps: 20
+      max_gradient_norm: 1
+      search:
+        trials: 0
+        prune_after: 10
+        # The paper's Table 1, with widths and depths that a CPU can train.
+        space:
+          width: [16, 32, 64]
+          heads: [4, 8]
+          layers: {low: 1, high: 3}
+          lr: {low: 3.0e-4, high: 3.0e-3, log: true}
+          patience: {low: 3, high: 10}
+          epochs: {low: 20, high: 50}
+          batch_size: [16, 32, 64]
+
 jets:
   events: 8_000
   shard_events: 2_000

@@ -7,6 +7,18 @@ antineutron:
     vic:
       steps: 8_000
 
+herd:
+  events: {low: 100_000, high: 8_000}
+  shard_events: {low: 2_000, high: 200}
+  cut_check_events: {low: 4_000, high: 200}
+  spectra: {bins_per_decade: 3}
+  models:
+    xgboost:
+      search: {trials: 16}
+    transformer:
+      bands: [high]
+      search: {trials: 8}
+
 jets:
   events: 60_000
   judge:

@@ -30,6 +30,58 @@ antineutron:
         basis: the paper's 18.5 hours on eight RTX 4090s
 
 # The write-up trains on the first few thousand of the 139,306 jets in its file.
+herd:
+  events: {low: 2_150_000, high: 2_150_000}
+  shard_events: {low: 50_000, high: 5_000}
+  cut_check_events: {low: 50_000, high: 5_000}
+  # The paper tests on 20% and trains on the rest; we keep a tenth of that back.
+  splits: {validation: 0.08, test: 0.2}
+  spectra: {bins_per_decade: 5}
+  models:
+    xgboost:
+      rounds: 4_000
+      threads: 4
+      search: {trials: 48, wave: 8, random_trials: 8}
+    # XGBoost on the very events that the Transformer learns from.
+    xgboost_20k:
+      architecture: xgboost
+      bands: [high]
+      events: 20_000
+      lr: 0.1
+      rounds: 1_000
+      patience: 50
+      max_depth: 5
+      min_child_weight: 0.3
+      subsample: 0.8
+      colsample_bytree: 0.8
+      reg_lambda: 1.0
+    # Table 2, which `search.trials: 0` trains as it stands; the space is Table 1.
+    transformer:
+      bands: [high]
+      events: 20_000
+      width: 256
+      heads: 8
+      layers: 5
+      feedforward: 2_048
+      dropout: 0.1
+      max_hits: null
+      lr: 3.05e-5
+      epochs: 74
+      patience: 6
+      batch_size: 32
+      schedule: constant
+      warmup_steps: 0
+      max_gradient_norm: null
+      threads: 4
+      search:
+        trials: 48
+        wave: 8
+        random_trials: 8
+        space:
+          width: [128, 256, 512]
+          layers: {low: 1, high: 8}
+          lr: {low: 1.0e-5, high: 1.0e-3}
+
 jets:
   events: 139_306
   judge:

@@ -15,6 +15,27 @@ antineutron:
       validations: 3
       threads: 1
 
+herd:
+  events: {low: 120, high: 20}
+  shard_events: {low: 100, high: 20}
+  cut_check_events: {low: 20}
+  splits: {validation: 0.25, test: 0.3}
+  spectra: {bins_per_decade: 1}
+  models:
+    xgboost:
+      rounds: 30
+    transformer:
+      bands: [low]
+      events: 100
+      width: 8
+      layers: 1
+      feedforward: 8
+      epochs: 2
+      search:
+        trials: 2
+        wave: 1
+        space: {width: [8, 16], layers: [1], epochs: [2]}
+
 jets:
   events: 160
   shard_events: 80

@@ -12,12 +12,13 @@ from pydantic_core import ErrorDetails
 
 from calolab.antineutron.settings import Antineutron
 from calolab.errors import CalolabError
+from calolab.herd.settings import Herd
 from calolab.jets.settings import Jets
 from calolab.paths import ROOT
 from calolab.settings import Device, Settings, nearest
 
 Preset = Literal["quick", "desktop", "paper", "smoke"]
-Study = Literal["antineutron", "jets"]
+Study = Literal["antineutron", "herd", "jets"]
 STUDIES: tuple[str, ...] = get_args(Study)
 Tree = dict[str, Any]
 
@@ -41,6 +42,7 @@ class Config(Settings):
     device: Device
     cluster: Cluster
     antineutron: Antineutron
+    herd: Herd
     jets: Jets
 
 

@@ -1,0 +1,1 @@
+"""Electrons against protons in the HERD calorimeter."""

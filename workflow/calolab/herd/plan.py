@@ -1,0 +1,188 @@
+"""The study's jobs, and what feeds each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from calolab.config import Config
+from calolab.herd.settings import BANDS, BASELINE, Band, Classifier, FileLayout, Model, Xgboost
+from calolab.pipeline.common import apply_network, fetch_geant4, model_module
+from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
+from calolab.pipeline.published import published
+from calolab.training.search_plan import left_to_search, train_with_search
+
+STUDY, CODE = "herd", "calolab.herd"
+OUTPUTS = {
+    "simulate": "events.root",
+    "convert": "events.arrow",
+    "census": "counts.json",
+    "features": "features.arrow",
+    "predict": "predictions.parquet",
+    "evaluate": "metrics.csv",
+    "describe": "section",
+    "check_cuts": "section",
+    "present": "section",
+}
+Splits = Sequence[str | None]
+
+
+@dataclass(frozen=True)
+class Planner:
+    plan: Plan
+    config: Config
+
+    def add(self, step: str, label: str, call: str, **arguments: Any) -> Job:
+        return self.plan.add(f"{STUDY}/{step}", label, f"{CODE}.{call}", OUTPUTS[step], **arguments)
+
+    def simulate(self, band: Band, events: int, plain: bool = False) -> list[Job]:
+        study = self.config.herd
+        settings = study.simulation.model_copy(update={"geant4_commands": []} if plain else {})
+        return [
+            self.add(
+                "simulate",
+                f"{'plain_' * plain}{band}_{first}",
+                "simulate:simulate",
+                after=[fetch_geant4(self.plan)],
+                settings=settings,
+                seed=self.config.seed,
+                band=band,
+                first=first,
+                count=count,
+            )
+            for first, count in shards(events, getattr(study.shard_events, band))
+        ]
+
+    def convert(self, source: Job | UserFile, band: Band | None = None) -> Job:
+        return self.add(
+            "convert",
+            source.label if isinstance(source, Job) else f"file_{band or 'external'}",
+            "convert:convert",
+            source=source,
+            layout=FileLayout() if isinstance(source, Job) else self.config.herd.layout,
+            splits=self.config.herd.splits,
+            seed=self.config.seed,
+            band=band,
+        )
+
+    def event_tables(self, files: list[UserFile]) -> dict[Band, list[Job]]:
+        study = self.config.herd
+        if files:  # both bands, so that the report also counts the events of one left out
+            return {band: [self.convert(file, band) for file in files] for band in BANDS}
+        return {
+            band: [
+                self.convert(shard) for shard in self.simulate(band, getattr(study.events, band))
+            ]
+            for band in study.bands
+        }
+
+    def features(self, tables: list[Job]) -> list[Job]:
+        call, settings = "features:write_features", self.config.herd.features
+        return [self.add("features", t.label, call, table=t, settings=settings) for t in tables]
+
+    def train(
+        self, name: str, model: Model, band: Band, tables: list[Job], census: Job
+    ) -> tuple[Job, Job | None]:
+        seed = self.config.seed
+        if model.events:
+            label, call = f"{band}_subset", "convert:draw_subset"
+            tables = [
+                self.add("convert", label, call, tables=tables, events=model.events, seed=seed)
+            ]
+        module = model_module(STUDY, model.architecture)
+        inputs: dict[str, Any] = {"study": STUDY, "tables": tables, "loads": [module]}
+        if isinstance(model, Xgboost):
+            inputs = {"tables": self.features(tables), "features": self.config.herd.features}
+        set_by_user = self.plan.overrides.get(STUDY, {}).get("models", {}).get(name, {})
+        return train_with_search(
+            self.plan,
+            STUDY,
+            f"{name}_{band}",
+            module if isinstance(model, Xgboost) else "calolab.training.search_network",
+            left_to_search(model.search, set_by_user),
+            needs=Needs(threads=model.threads),
+            after=[census],
+            settings=model.model_dump(mode="json", exclude=set(Classifier.model_fields)),
+            seed=seed,
+            device=self.config.device,
+            **inputs,
+        )
+
+    def predict(self, model: Model, trained: Job, tables: list[Job], splits: Splits) -> list[Job]:
+        label, device = trained.label, self.config.device
+        if not isinstance(model, Xgboost):
+            return [apply_network(self.plan, label, trained, tables, s, device) for s in splits]
+        call, features = "models.xgboost:predict", self.features(tables)
+        return [self.add("predict", label, call, model=trained, tables=features, splits=splits)]
+
+    def predict_baseline(
+        self, band: Band, training: list[Job], tables: list[Job], splits: Splits, census: Job
+    ) -> list[Job]:
+        label, call = f"{BASELINE}_{band}", "baseline:predict"
+        inputs = {"training": self.features(training), "tables": self.features(tables)}
+        return [self.add("predict", label, call, after=[census], splits=splits, **inputs)]
+
+    def check_cuts(self) -> list[Job]:
+        study = self.config.herd
+        shards_by_band = [
+            (band, self.simulate(band, events, plain=True), self.simulate(band, events))
+            for band in study.bands
+            if (events := getattr(study.cut_check_events, band))
+        ]
+        commands = study.simulation.geant4_commands
+        if study.files or not commands or not shards_by_band:
+            return []
+        call = "cut_check:check_cuts"
+        return [self.add("check_cuts", "all", call, shards=shards_by_band, commands=commands)]
+
+
+def plan_study(plan: Plan, config: Config) -> StudyResults:
+    study, jobs = config.herd, Planner(plan, config)
+    own = plan.user_files(f"{STUDY}.files", study.files)
+    tables = jobs.event_tables(own)
+    external = {
+        name: [jobs.convert(file) for file in files]
+        for name, files in plan.external_files(f"{STUDY}.external", study.external, own).items()
+    }
+    used = {band: tables[band] for band in study.bands}
+    census = jobs.add("census", "bands", "census:census", tables=used)
+    trained = {
+        (name, band): jobs.train(name, model, band, used[band], census)
+        for name, model in sorted(study.models.items())
+        for band in model.bands
+        if band in used
+    }
+
+    # Each band's models also score the other band's events: a proton's deposit may belong there.
+    held_out = [part for parts in used.values() for part in parts]
+    predictions = []
+    for sample, parts in [(None, held_out), *external.items()]:
+        splits: Splits = ["validation", "test"] if sample is None else [None]
+        for band in used:
+            scores = jobs.predict_baseline(band, used[band], parts, splits, census)
+            predictions.append((sample, BASELINE, band, scores))
+        for (name, band), (model, _) in trained.items():
+            scores = jobs.predict(study.models[name], model, parts, splits)
+            predictions.append((sample, name, band, scores))
+
+    metrics = jobs.add("evaluate", "all", "evaluate:evaluate", predictions=predictions)
+    events = jobs.add(
+        "describe",
+        "events",
+        "describe:describe",
+        tables=list(tables.items()),
+        external=external,
+        bands=study.bands,
+        simulated=not own,
+    )
+    results = jobs.add(
+        "present",
+        "results",
+        "present:present",
+        metrics=metrics,
+        predictions=predictions,
+        trained=[(*key, *files) for key, files in trained.items()],
+        spectra=study.spectra,
+        published=published(STUDY),
+    )
+    models = {model.label: model for model, _ in trained.values()}
+    return StudyResults([metrics], [events, *jobs.check_cuts(), results], models)

@@ -1,0 +1,137 @@
+"""The `herd` section of the config. config/README.md explains each key."""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from calolab.settings import Layout, Patterns, Settings, Splits, Training, nearest
+from calolab.training.settings import Searchable
+
+Band = Literal["low", "high"]
+BANDS: tuple[Band, ...] = get_args(Band)
+Bands = Annotated[
+    list[Band], Field(min_length=1), AfterValidator(lambda given: [b for b in BANDS if b in given])
+]
+Share = Annotated[float, Field(gt=0, le=1)]
+EnergyUnit = Literal["keV", "MeV", "GeV", "TeV"]
+BRANCHES = ("hit_x", "hit_y", "hit_z", "hit_e", "pdg", "energy", "event")
+BASELINE = "lateral_cut"
+
+
+class Simulation(Settings):
+    threshold_mev: Annotated[float, Field(gt=0, le=1000)]
+    min_path_cm: Annotated[float, Field(gt=0, le=80)]
+    geant4_commands: list[str]
+
+
+class FileLayout(Layout):
+    length_unit: Literal["mm", "cm", "m"] = "cm"
+    hit_energy_unit: EnergyUnit = "GeV"
+    energy_unit: EnergyUnit = "GeV"
+    origin: tuple[float, float, float] = (0, 0, 0)
+
+    @field_validator("branches")
+    @classmethod
+    def _branches_exist(cls, branches: dict[str, str]) -> dict[str, str]:
+        for name in branches.keys() - BRANCHES:
+            raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, BRANCHES)}")
+        return branches
+
+
+class Features(Settings):
+    profile_radius_cm: PositiveFloat
+
+
+class Spectra(Settings):
+    proton_index: Annotated[float, Field(gt=1, le=5)]
+    electron_index: Annotated[float, Field(gt=1, le=5)]
+    protons_per_electron: PositiveFloat
+    bins_per_decade: Annotated[int, Field(ge=1, le=20)]
+
+
+class Classifier(Searchable):
+    """What the plan needs to know of a model. Its jobs see these keys at their defaults."""
+
+    bands: Bands = Field(default=list(BANDS))
+    events: Annotated[int, Field(ge=40)] | None = None
+
+
+class Xgboost(Classifier):
+    architecture: Literal["xgboost"]
+    lr: Share
+    rounds: PositiveInt
+    patience: PositiveInt
+    max_depth: PositiveInt
+    min_child_weight: NonNegativeFloat
+    subsample: Share
+    colsample_bytree: Share
+    reg_lambda: NonNegativeFloat
+    threads: PositiveInt = 1
+
+
+class Transformer(Classifier, Training):
+    architecture: Literal["transformer"]
+    width: Annotated[int, Field(gt=0, multiple_of=2)]
+    heads: PositiveInt
+    layers: PositiveInt
+    feedforward: PositiveInt
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+    max_hits: PositiveInt | None
+    epochs: PositiveInt
+    steps: NonNegativeInt = 0  # 0 for as many as the epochs take
+    group_by_length: bool = True
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        return self
+
+
+Model = Annotated[Xgboost | Transformer, Field(discriminator="architecture")]
+
+
+class Events(Settings):
+    low: Annotated[int, Field(ge=20)]
+    high: Annotated[int, Field(ge=20)]
+
+
+class ShardEvents(Settings):
+    low: PositiveInt
+    high: PositiveInt
+
+
+class CheckEvents(Settings):
+    low: NonNegativeInt
+    high: NonNegativeInt
+
+
+class Herd(Settings):
+    bands: Bands
+    events: Events
+    shard_events: ShardEvents
+    simulation: Simulation
+    cut_check_events: CheckEvents
+    files: Patterns
+    external: dict[str, Annotated[Patterns, Field(min_length=1)]]
+    layout: FileLayout
+    splits: Splits
+    features: Features
+    spectra: Spectra
+    models: dict[str, Model]
+
+    @field_validator("external", "models")
+    @classmethod
+    def _names_are_free(cls, entries: dict[str, object]) -> dict[str, object]:
+        if taken := sorted(entries.keys() & {*BANDS, BASELINE}):
+            raise ValueError(f"the name {taken[0]} is taken; choose another")
+        return entries

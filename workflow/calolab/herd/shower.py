@@ -1,0 +1,58 @@
+"""Each shower's own frame, found from its hits alone. Lengths are in cm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from calolab.arrays import Array
+from calolab.events.table import Events
+from calolab.herd.detector import CENTRES_CM
+
+START_FRACTION = 0.02  # of the hottest cube: above this, the shower has begun
+TIE_BREAK = 1e-6
+
+
+@dataclass(frozen=True)
+class Showers:
+    """N events with H hits in all."""
+
+    offsets: Array  # (N + 1,)
+    owner: Array  # (H,) each hit's event
+    shares: csr_array  # (N, H) E_i / sum E, so `shares @ f` is the energy-weighted mean of f
+    depth: Array  # (H,) d . (x_i - x_0), along the axis from the start point
+    radius: Array  # (H,) d_i, from the axis
+
+
+def per_event(reduction: np.ufunc, values: Array, offsets: Array) -> Array:
+    """Reduce each event's hits; zero for an event that has none."""
+    filled = np.diff(offsets) > 0
+    result = np.zeros(len(filled))
+    result[filled] = reduction.reduceat(values, offsets[:-1][filled])
+    return result
+
+
+def find_showers(events: Events) -> Showers:
+    owner, offsets = events.owner, events.offsets
+    energy = events.hits["energy"].astype(np.float64)
+    share = energy / per_event(np.add, energy, offsets)[owner]
+    shares = csr_array((share, np.arange(len(owner)), offsets), shape=(len(events), len(owner)))
+
+    # The axis is the energy-weighted principal axis, through the centre of energy.
+    position = [coordinate[events.hits["cell"]] for coordinate in CENTRES_CM.T]
+    centred = [x - (shares @ x)[owner] for x in position]
+    covariance = np.zeros((len(events), 3, 3))
+    for row, column in zip(*np.tril_indices(3), strict=True):  # eigh reads this triangle only
+        covariance[:, row, column] = shares @ (centred[row] * centred[column])
+    axis = np.linalg.eigh(covariance).eigenvectors[:, :, -1]  # (N, 3)
+    along = sum(axis[:, k][owner] * centred[k] for k in range(3))
+    radius_squared = np.maximum(sum(c * c for c in centred) - along * along, 0)
+
+    # It points the way that the shower widens; for a straight row of cubes, towards the tail.
+    widening = shares @ (along * (radius_squared + TIE_BREAK * along * along))
+    along *= np.where(widening < 0, -1, 1)[owner]
+
+    # The start is level with the first cube that is not faint.
+    begun = energy >= START_FRACTION * per_event(np.maximum, energy, offsets)[owner]
+    start = per_event(np.minimum, np.where(begun, along, np.inf), offsets)
+    return Showers(offsets, owner, shares, along - start[owner], np.sqrt(radius_squared))
