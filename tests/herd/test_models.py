@@ -1,0 +1,138 @@
+import ctypes
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import log_loss
+
+from calolab.errors import CalolabError
+from calolab.events.predictions import read_predictions
+from calolab.events.table import EventTable, write_events
+from calolab.herd import baseline
+from calolab.herd.features import paper_features, write_features
+from calolab.herd.models import xgboost
+from calolab.herd.models.transformer import sine_encoding
+from calolab.herd.settings import Features
+from calolab.herd.tabular import labelled
+from calolab.training import search
+from calolab.training.jobs import infer, seeded_network
+from calolab.training.loop import Trainer
+from calolab.training.model_card import read_card
+from calolab.training.search_network import in_steps
+from calolab.training.settings import Strategy
+from herd.toys import model_settings, showers
+
+FEATURES = Features(profile_radius_cm=6)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("toys")
+    write_events(folder / "events", [showers(0, [30] * 400)])
+    write_features(folder / "features", folder / "events", FEATURES)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def transformer():
+    return seeded_network("herd", model_settings("transformer", max_hits=None), 0, "cpu").eval()
+
+
+@given(st.integers(0, 10**6), st.lists(st.integers(0, 90), min_size=1, max_size=5))
+def test_padding_changes_no_score(transformer, seed, spots):
+    events = showers(seed, [*spots, 0, 1, 200])
+    together = infer(transformer, events)["score"]
+    alone = [infer(transformer, events.take(np.array([i])))["score"][0] for i in range(len(events))]
+    assert np.isfinite(together).all()
+    np.testing.assert_allclose(together, alone, atol=1e-6)
+    # With gradients, torch takes another path through attention.
+    in_training = transformer.logits(transformer.batch(events)).sigmoid().detach()
+    np.testing.assert_allclose(in_training, alone, atol=1e-6)
+
+
+def test_tokens_are_the_most_energetic_hits_in_falling_order():
+    network = seeded_network("herd", model_settings("transformer", max_hits=10), 0, "cpu")
+    events = showers(0, [100])
+    tokens = network.batch(events)["tokens"][0].numpy()
+    expected = np.sort(events.hits["energy"])[::-1][:10]
+    np.testing.assert_allclose(10 ** (5 * tokens[:, 3] - 2), expected, rtol=1e-5)
+    assert ((tokens >= 0) & (tokens <= 1)).all()
+
+
+def test_sine_encoding_is_vaswanis():
+    encoding, phase = sine_encoding(50, 16, torch.device("cpu")), 37 / 10_000 ** (6 / 16)
+    assert encoding[37, 6:8].tolist() == pytest.approx([np.sin(phase), np.cos(phase)], abs=1e-5)
+
+
+def test_the_table_2_model_takes_a_training_step(folder):
+    table = EventTable([folder / "events"])
+    settings = in_steps(model_settings("transformer", "paper"), table)
+    assert (settings["steps"], settings["validations"]) == (74 * (240 // 32), 74)
+    network = seeded_network("herd", settings, 0, "cpu")
+    layer = 4 * (256 * 256 + 256) + 2 * 256 * 2048 + 2048 + 256 + 4 * 256
+    assert sum(p.numel() for p in network.parameters()) == 5 * layer + 5 * 256 + 257
+    before = [p.detach().clone() for p in network.parameters()]
+    assert np.isfinite(Trainer(network, table, 0).take_step(showers(1, [0, 1, 60, 200])))
+    assert all((p != old).any() for p, old in zip(network.parameters(), before, strict=True))
+
+
+def test_the_transformer_learns(folder):
+    table = EventTable([folder / "events"])
+    network = seeded_network(
+        "herd", in_steps(model_settings("transformer", epochs=10), table), 0, "cpu"
+    )
+    Trainer(network, table, 0).fit()
+    unseen = showers(1, [30] * 100)
+    assert np.mean((infer(network, unseen)["score"] > 0.5) == unseen.columns["electron"]) > 0.85
+
+
+def test_xgboost_trains_with_its_best_trial_and_keeps_its_best_round(folder, tmp_path):
+    strategy = Strategy(space={"lr": [0.001, 0.3], "max_depth": [2, 3]})
+    common = (
+        model_settings("xgboost", lr=0.001, rounds=60),
+        FEATURES,
+        [folder / "features"],
+        0,
+        "auto",
+    )
+    outcomes = [tmp_path / str(number) for number in range(4)]
+    for number, outcome in enumerate(outcomes):
+        xgboost.trial(outcome, *common, None, strategy, number)
+    search.tell(tmp_path / "journal", strategy, None, outcomes)
+    xgboost.train(tmp_path / "model", *common, tmp_path / "journal")
+
+    assert read_card(tmp_path / "model")["settings"]["lr"] == 0.3
+    booster = xgboost.load(tmp_path / "model")
+    features, labels = labelled(EventTable([folder / "features"]), "validation")
+    best = search.best_trial(search.read_trials(tmp_path / "journal")).value
+    assert log_loss(labels, xgboost.score(booster, features)) == pytest.approx(best, rel=1e-4)
+    assert np.isfinite(xgboost.score(booster, paper_features(showers(0, [0, 1]), 6))).all()
+
+
+def test_xgboost_refuses_cuda_without_a_driver(monkeypatch):
+    def no_driver(name):
+        raise OSError(name)
+
+    monkeypatch.setattr(ctypes, "CDLL", no_driver)
+    assert xgboost.choose_device("auto") == "cpu"
+    with pytest.raises(CalolabError, match="no GPU"):
+        xgboost.choose_device("cuda")
+
+
+@given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 1)), min_size=1, max_size=30))
+def test_no_cut_beats_the_baselines(events):
+    width, electron = np.array(events).T
+    right, cut = baseline.best_cut(width.astype(float), electron)
+    assert right == np.sum((width <= cut) == electron)
+    assert right == max(np.sum((width <= other) == electron) for other in width)
+
+
+def test_the_baseline_separates_narrow_from_wide_and_scores_empty_events(folder, tmp_path):
+    write_events(tmp_path / "events", [showers(1, [0, 1] + [30] * 100)])
+    write_features(tmp_path / "features", tmp_path / "events", FEATURES)
+    baseline.predict(tmp_path / "scores", [folder / "features"], [tmp_path / "features"], [None])
+    rows = read_predictions(tmp_path / "scores")
+    assert np.isfinite(rows["score"]).all()
+    assert np.mean((rows["score"] > 0.5) == rows["electron"]) > 0.9
