@@ -101,6 +101,7 @@ herd:
       feedforward: 64
       dropout: 0
       max_hits: 64
+      mirror: true
       lr: 1.0e-3
       epochs: 30
       patience: 10

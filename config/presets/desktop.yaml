@@ -17,6 +17,7 @@ herd:
       search: {trials: 16}
     transformer:
       bands: [high]
+      epochs: 50
       search: {trials: 8}
 
 jets:

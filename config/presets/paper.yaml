@@ -65,6 +65,7 @@ herd:
       feedforward: 2_048
       dropout: 0.1
       max_hits: null
+      mirror: false
       lr: 3.05e-5
       epochs: 74
       patience: 6

@@ -28,7 +28,7 @@ def one_event(positions, energies, max_radius):
         < 0
     ):
         axis = -axis
-    first = min(positions[energies >= 0.02 * max(energies)], key=lambda x: x @ axis)
+    first = min(positions, key=lambda x: x @ axis)
     start = centre + axis * ((first - centre) @ axis)
     hits = [
         (e, axis @ (x - start), d) for x, e, d in zip(positions, energies, distances, strict=True)
@@ -36,7 +36,7 @@ def one_event(positions, energies, max_radius):
 
     longitudinal = [sum(e * s**n for e, s, _ in hits) / sum(energies) for n in (1, 2, 3, 4)]
     lateral = [sum(e * d**n for e, _, d in hits) / sum(energies) for n in (1, 2, 3, 4)]
-    core = [(e, s) for e, s, d in hits if d <= max_radius and s > -1e-7]
+    core = [(e, s) for e, s, d in hits if d <= max_radius]
     step = max([3.0, *(s for _, s in core)]) / 10
     profile = [0.0] * 10
     for e, s in core:

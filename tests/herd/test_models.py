@@ -52,17 +52,17 @@ def test_padding_changes_no_score(transformer, seed, spots):
     np.testing.assert_allclose(in_training, alone, atol=1e-6)
 
 
-def test_tokens_are_the_most_energetic_hits_in_falling_order():
+def test_tokens_are_hits_in_falling_energy_thinned_evenly():
     network = seeded_network("herd", model_settings("transformer", max_hits=10), 0, "cpu")
     events = showers(0, [100])
     tokens = network.batch(events)["tokens"][0].numpy()
-    expected = np.sort(events.hits["energy"])[::-1][:10]
+    expected = np.sort(events.hits["energy"])[::-1][np.arange(10) * events.counts[0] // 10]
     np.testing.assert_allclose(10 ** (5 * tokens[:, 3] - 2), expected, rtol=1e-5)
     assert ((tokens >= 0) & (tokens <= 1)).all()
 
 
 def test_sine_encoding_is_vaswanis():
-    encoding, phase = sine_encoding(50, 16, torch.device("cpu")), 37 / 10_000 ** (6 / 16)
+    encoding, phase = sine_encoding(torch.arange(50), 16), 37 / 10_000 ** (6 / 16)
     assert encoding[37, 6:8].tolist() == pytest.approx([np.sin(phase), np.cos(phase)], abs=1e-5)
 
 

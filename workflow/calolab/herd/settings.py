@@ -86,6 +86,7 @@ class Transformer(Classifier, Training):
     feedforward: PositiveInt
     dropout: Annotated[float, Field(ge=0, lt=1)]
     max_hits: PositiveInt | None
+    mirror: bool
     epochs: PositiveInt
     steps: NonNegativeInt = 0  # 0 for as many as the epochs take
     group_by_length: bool = True

@@ -9,7 +9,6 @@ from calolab.arrays import Array
 from calolab.events.table import Events
 from calolab.herd.detector import CENTRES_CM
 
-START_FRACTION = 0.02  # of the hottest cube: above this, the shower has begun
 TIE_BREAK = 1e-6
 
 
@@ -52,7 +51,5 @@ def find_showers(events: Events) -> Showers:
     widening = shares @ (along * (radius_squared + TIE_BREAK * along * along))
     along *= np.where(widening < 0, -1, 1)[owner]
 
-    # The start is level with the first cube that is not faint.
-    begun = energy >= START_FRACTION * per_event(np.maximum, energy, offsets)[owner]
-    start = per_event(np.minimum, np.where(begun, along, np.inf), offsets)
+    start = per_event(np.minimum, along, offsets)  # level with the first hit
     return Showers(offsets, owner, shares, along - start[owner], np.sqrt(radius_squared))

@@ -17,11 +17,11 @@ UNIT_POSITIONS = (CENTRES_CM - CENTRES_CM.min(axis=0)) / np.ptp(CENTRES_CM, axis
 LG_LOWEST_GEV, DECADES = -2, 5
 
 
-def sine_encoding(length: int, width: int, device: torch.device) -> Tensor:
+def sine_encoding(position: Tensor, width: int) -> Tensor:
     """PE(pos, 2i) = sin(pos / 10000^(2i / width)), and PE(pos, 2i + 1) its cosine."""
-    frequency = 10_000 ** -(torch.arange(0, width, 2, device=device) / width)
-    phase = torch.arange(length, device=device)[:, None] * frequency
-    return torch.stack([phase.sin(), phase.cos()], dim=-1).flatten(1)  # (length, width)
+    frequency = 10_000 ** -(torch.arange(0, width, 2, device=position.device) / width)
+    phase = position[..., None] * frequency
+    return torch.stack([phase.sin(), phase.cos()], dim=-1).flatten(-2)  # (..., width)
 
 
 class Model(Network):
@@ -43,20 +43,23 @@ class Model(Network):
         self.classifier = nn.Linear(settings.width, 1)
 
     def batch(self, events: Events) -> Batch:
-        """Hits go in by falling energy, padded to the batch's longest event."""
-        owner, energy = events.owner, events.hits["energy"]
-        order = np.lexsort((-energy, owner))
-        rank = np.arange(len(owner)) - events.offsets[owner]
-        # An event with no hits gets one token of zeros, so that there is something to attend to.
-        lengths = events.counts.clip(1, self.settings.max_hits)
-        kept = rank < lengths[owner]
-        order, slots = order[kept], (owner[kept], rank[kept])
+        """Hits go in by falling energy, padded to the batch's longest event.
 
-        tokens = np.zeros((len(events), lengths.max(), 4), np.float32)
-        tokens[..., :3][slots] = UNIT_POSITIONS[events.hits["cell"][order]]
-        tokens[..., 3][slots] = ((np.log10(energy[order]) - LG_LOWEST_GEV) / DECADES).clip(0, 1)
-        padding = np.arange(lengths.max()) >= lengths[:, None]
-        batch = {"tokens": torch.from_numpy(tokens), "padding": torch.from_numpy(padding)}
+        Past `max_hits`, they are thinned evenly along that order. Those left keep their ranks, so
+        the network still sees the halo, and how many hits there were.
+        """
+        energy, counts = events.hits["energy"], events.counts[:, None]
+        lengths = counts.clip(max=self.settings.max_hits)
+        slot = np.arange(max(lengths.max(), 1))
+        rank, filled = slot * counts // lengths.clip(1), slot < lengths  # (batch, hits)
+        chosen = np.lexsort((-energy, events.owner))[(events.offsets[:-1, None] + rank)[filled]]
+
+        tokens = np.zeros((*rank.shape, 4), np.float32)
+        tokens[filled, :3] = UNIT_POSITIONS[events.hits["cell"][chosen]]
+        tokens[filled, 3] = ((np.log10(energy[chosen]) - LG_LOWEST_GEV) / DECADES).clip(0, 1)
+        filled[:, 0] = True  # an event with no hits gets one token of zeros to attend to
+        arrays = {"tokens": tokens, "rank": rank, "padding": ~filled}
+        batch = {name: torch.from_numpy(values) for name, values in arrays.items()}
         if "electron" in events.columns:
             batch["electron"] = torch.tensor(events.columns["electron"], dtype=torch.float32)
         return batch
@@ -65,13 +68,18 @@ class Model(Network):
         tokens, padding = batch["tokens"], batch["padding"]  # (batch, hits, 4), (batch, hits)
         width = self.settings.width
         x = self.embedding(tokens) * math.sqrt(width)  # (batch, hits, width)
-        x = x + sine_encoding(x.shape[1], width, x.device)
+        x = x + sine_encoding(batch["rank"], width)
         for layer in self.encoder:
             x = layer(x, src_key_padding_mask=padding)
         mean = x.masked_fill(padding[..., None], 0).sum(dim=1) / (~padding).sum(dim=1)[:, None]
         return self.classifier(mean).squeeze(1).float()  # (batch,)
 
     def loss(self, batch: Batch) -> Batch:
+        if self.training and self.settings.mirror:  # the cubes are symmetric in x, y and z
+            tokens = batch["tokens"]
+            flip = torch.rand(len(tokens), 1, 4, device=tokens.device) < 0.5
+            flip[..., 3] = False  # the energy
+            batch = batch | {"tokens": torch.where(flip, 1 - tokens, tokens)}
         logits, electron = self.logits(batch), batch["electron"]
         return {
             "loss": functional.binary_cross_entropy_with_logits(logits, electron),
