@@ -53,7 +53,13 @@ def train_network(
 
 
 def apply_network(
-    plan: Plan, label: str, model: Job, tables: Sequence[Job], split: str | None, device: Device
+    plan: Plan,
+    label: str,
+    model: Job,
+    tables: Sequence[Job],
+    split: str | None,
+    device: Device,
+    needs: Needs | None = None,
 ) -> Job:
     """Predictions of a trained network for one split of a sample, or for all of it."""
     return plan.add(
@@ -61,7 +67,8 @@ def apply_network(
         label,
         "calolab.training.jobs:predict",
         "predictions.parquet",
-        needs=Needs(
+        needs=needs
+        or Needs(
             memory_mb=model.needs.memory_mb // max(model.needs.gpus, 1),
             minutes=0.2 + model.needs.minutes * max(model.needs.gpus, 1) / 200,
             gpus=1,
