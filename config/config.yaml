@@ -108,6 +108,7 @@ herd:
       batch_size: 16
       warmup_steps: 20
       max_gradient_norm: 1
+      resources: {events_per_second: 800, basis: measured on an AMD EPYC core}
       search:
         trials: 0
         prune_after: 10

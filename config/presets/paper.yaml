@@ -73,7 +73,8 @@ herd:
       schedule: constant
       warmup_steps: 0
       max_gradient_norm: null
-      threads: 4
+      threads: 2
+      resources: {memory_mb: 16_000, events_per_second: 100, basis: a guess for one GPU}
       search:
         trials: 48
         wave: 8

@@ -136,3 +136,10 @@ def test_the_baseline_separates_narrow_from_wide_and_scores_empty_events(folder,
     rows = read_predictions(tmp_path / "scores")
     assert np.isfinite(rows["score"]).all()
     assert np.mean((rows["score"] > 0.5) == rows["electron"]) > 0.9
+
+
+def test_mirroring_moves_whole_showers_and_keeps_their_shapes(transformer):
+    events = showers(0, [60] * 20)
+    mirrored = transformer.augment(events, np.random.default_rng(0))
+    assert np.mean(mirrored.hits["cell"] != events.hits["cell"]) > 0.5
+    np.testing.assert_allclose(paper_features(mirrored, 6), paper_features(events, 6), atol=1e-5)

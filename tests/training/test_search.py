@@ -8,7 +8,7 @@ from pydantic import validate_call
 
 from calolab.errors import CalolabError
 from calolab.files import read_json, write_json
-from calolab.pipeline.plan import Plan
+from calolab.pipeline.plan import Needs, Plan
 from calolab.training import search
 from calolab.training.search_plan import left_to_search, train_with_search
 from calolab.training.settings import Search, Strategy
@@ -42,7 +42,9 @@ def run(folder, monkeypatch, trials, wave, backwards=False):
     monkeypatch.chdir(folder)
     plan, ran = Plan(), []
     settings = Search(space=SPACE, trials=trials, wave=wave, random_trials=3, prune_after=2)
-    model, journal = train_with_search(plan, "toy", "toy", __name__, settings, settings=SETTINGS)
+    model, journal = train_with_search(
+        plan, "toy", "toy", __name__, settings, Needs(), settings=SETTINGS
+    )
 
     def make(job):
         for earlier in job.after[:: -1 if backwards else 1]:

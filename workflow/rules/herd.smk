@@ -1,4 +1,4 @@
-"""Electrons against protons in HERD. calolab.herd.plan says which jobs there are and what feeds them."""
+"""HERD. calolab.herd.plan says which jobs there are and what feeds them."""
 
 
 # One seeded shard of Geant4 events.
@@ -7,14 +7,26 @@ use rule planned_job as herd_simulate with:
         "work/herd/simulate/{job}/events.root",
     log:
         "work/herd/simulate/{job}/log.txt",
+    group:
+        "herd_shard"
 
 
-# One simulated or user file as part of an event table, or a random subset of a band.
+# One simulated or user file as part of an event table.
 use rule planned_job as herd_convert with:
     output:
         "work/herd/convert/{job}/events.arrow",
     log:
         "work/herd/convert/{job}/log.txt",
+    group:
+        "herd_shard"
+
+
+# A random part of a band, for a model that is to learn from fewer events.
+use rule planned_job as herd_subset with:
+    output:
+        "work/herd/subset/{job}/events.arrow",
+    log:
+        "work/herd/subset/{job}/log.txt",
 
 
 # Counts each band's events, and stops the run if one cannot be trained on.
@@ -31,6 +43,8 @@ use rule planned_job as herd_features with:
         "work/herd/features/{job}/features.arrow",
     log:
         "work/herd/features/{job}/log.txt",
+    group:
+        "herd_shard"
 
 
 # One trial of a search. A network resumes from a checkpoint in the same folder.
@@ -57,7 +71,15 @@ use rule planned_job as herd_train with:
         "work/herd/train/{job}/log.txt",
 
 
-# One model or the baseline on one sample.
+# The cut on the shower's width on one sample.
+use rule planned_job as herd_baseline with:
+    output:
+        "work/herd/baseline/{job}/predictions.parquet",
+    log:
+        "work/herd/baseline/{job}/log.txt",
+
+
+# One model on one sample.
 use rule planned_job as herd_predict with:
     output:
         "work/herd/predict/{job}/predictions.parquet",
@@ -95,3 +117,14 @@ use rule planned_job as herd_present with:
         directory("work/herd/present/{job}/section"),
     log:
         "work/herd/present/{job}/log.txt",
+
+
+localrules:
+    herd_subset,
+    herd_census,
+    herd_tell,
+    herd_baseline,
+    herd_evaluate,
+    herd_describe,
+    herd_check_cuts,
+    herd_present,

@@ -32,7 +32,7 @@ def moments(showers: Showers, distance_cm: Array) -> Array:
 def profile(showers: Showers, energy_gev: Array, radius_cm: float) -> Array:
     """Eq. 3: energy per unit length near the axis, in GeV/cm. (N, 10)"""
     depth = showers.depth + ROUNDING_CM
-    inside = (showers.radius <= radius_cm + ROUNDING_CM)
+    inside = showers.radius <= radius_cm + ROUNDING_CM
     length = per_event(np.maximum, np.where(inside, showers.depth, 0), showers.offsets)
     step = np.maximum(length, CUBE_CM) / SEGMENTS  # no shower is shorter than one cube
     owner = showers.owner[inside]

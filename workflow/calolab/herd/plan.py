@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from calolab.config import Config
+from calolab.herd import needs
 from calolab.herd.settings import BANDS, BASELINE, Band, Classifier, FileLayout, Model, Xgboost
 from calolab.pipeline.common import apply_network, fetch_geant4, model_module
-from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
+from calolab.pipeline.plan import Job, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
 from calolab.training.search_plan import left_to_search, train_with_search
 
@@ -15,8 +16,10 @@ STUDY, CODE = "herd", "calolab.herd"
 OUTPUTS = {
     "simulate": "events.root",
     "convert": "events.arrow",
+    "subset": "events.arrow",
     "census": "counts.json",
     "features": "features.arrow",
+    "baseline": "predictions.parquet",
     "predict": "predictions.parquet",
     "evaluate": "metrics.csv",
     "describe": "section",
@@ -42,6 +45,7 @@ class Planner:
                 "simulate",
                 f"{'plain_' * plain}{band}_{first}",
                 "simulate:simulate",
+                needs=needs.simulation(band, count, plain),
                 after=[fetch_geant4(self.plan)],
                 settings=settings,
                 seed=self.config.seed,
@@ -84,10 +88,8 @@ class Planner:
     ) -> tuple[Job, Job | None]:
         seed = self.config.seed
         if model.events:
-            label, call = f"{band}_subset", "convert:draw_subset"
-            tables = [
-                self.add("convert", label, call, tables=tables, events=model.events, seed=seed)
-            ]
+            drawn = {"tables": tables, "events": model.events, "seed": seed}
+            tables = [self.add("subset", f"{band}_subset", "convert:draw_subset", **drawn)]
         module = model_module(STUDY, model.architecture)
         inputs: dict[str, Any] = {"study": STUDY, "tables": tables, "loads": [module]}
         if isinstance(model, Xgboost):
@@ -99,7 +101,7 @@ class Planner:
             f"{name}_{band}",
             module if isinstance(model, Xgboost) else "calolab.training.search_network",
             left_to_search(model.search, set_by_user),
-            needs=Needs(threads=model.threads),
+            needs=needs.training(model, model.events or getattr(self.config.herd.events, band)),
             after=[census],
             settings=model.model_dump(mode="json", exclude=set(Classifier.model_fields)),
             seed=seed,
@@ -108,18 +110,20 @@ class Planner:
         )
 
     def predict(self, model: Model, trained: Job, tables: list[Job], splits: Splits) -> list[Job]:
-        label, device = trained.label, self.config.device
-        if not isinstance(model, Xgboost):
-            return [apply_network(self.plan, label, trained, tables, s, device) for s in splits]
-        call, features = "models.xgboost:predict", self.features(tables)
-        return [self.add("predict", label, call, model=trained, tables=features, splits=splits)]
+        if isinstance(model, Xgboost):
+            inputs = {"model": trained, "tables": self.features(tables), "splits": splits}
+            return [self.add("predict", trained.label, "models.xgboost:predict", **inputs)]
+        study = self.config.herd
+        held_out = int(study.splits.test * (study.events.low + study.events.high))
+        label, device, asked = trained.label, self.config.device, needs.prediction(model, held_out)
+        return [apply_network(self.plan, label, trained, tables, s, device, asked) for s in splits]
 
     def predict_baseline(
         self, band: Band, training: list[Job], tables: list[Job], splits: Splits, census: Job
     ) -> list[Job]:
         label, call = f"{BASELINE}_{band}", "baseline:predict"
         inputs = {"training": self.features(training), "tables": self.features(tables)}
-        return [self.add("predict", label, call, after=[census], splits=splits, **inputs)]
+        return [self.add("baseline", label, call, after=[census], splits=splits, **inputs)]
 
     def check_cuts(self) -> list[Job]:
         study = self.config.herd

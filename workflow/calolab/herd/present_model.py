@@ -10,7 +10,9 @@ from calolab.report.section import Cell, Section
 from calolab.training.search_report import searched_ranges, trials_table
 
 SHOWN_SETTINGS = {
-    "transformer": "width heads layers lr patience epochs batch_size feedforward dropout max_hits mirror",
+    "transformer": (
+        "width heads layers lr patience epochs batch_size feedforward dropout max_hits mirror"
+    ),
     "xgboost": "lr rounds max_depth min_child_weight subsample colsample_bytree reg_lambda",
 }
 

@@ -48,7 +48,6 @@ def trial(
             return []
 
     run_trial(output, objective, settings, strategy, journal, number, seed)
-    checkpoint.unlink(missing_ok=True)
 
 
 def train(

@@ -1,9 +1,10 @@
 """The jobs of a search, and of the training that takes its best setting."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from calolab.pipeline.plan import Job, Plan
+from calolab.pipeline.plan import Job, Needs, Plan
 from calolab.training.settings import Search, Strategy
 
 
@@ -23,6 +24,7 @@ def train_with_search(
     module: str,
     search: Search | None,
     /,
+    needs: Needs,
     **options: Any,
 ) -> tuple[Job, Job | None]:
     """The model file, and the search's journal if there is one.
@@ -38,9 +40,12 @@ def train_with_search(
 
     if search is not None:
         strategy = Strategy.model_validate(search.model_dump(exclude={"trials"}))
+        # Trials run side by side, so each takes one GPU however many the final training spans.
+        alone = replace(needs, gpus=min(needs.gpus, 1), minutes=needs.minutes * max(needs.gpus, 1))
+        per_trial = {"strategy": strategy, "needs": alone}
         for first in range(0, search.trials, search.wave):
             outcomes = [
-                add("trial", f"{label}_{number}", "outcome.json", strategy=strategy, number=number)
+                add("trial", f"{label}_{number}", "outcome.json", **per_trial, number=number)
                 for number in range(first, min(first + search.wave, search.trials))
             ]
             journal = plan.add(
@@ -52,4 +57,4 @@ def train_with_search(
                 journal=journal,
                 outcomes=outcomes,
             )
-    return add("train", label, "model.safetensors"), journal
+    return add("train", label, "model.safetensors", needs=needs), journal

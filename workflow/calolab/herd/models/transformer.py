@@ -1,6 +1,8 @@
 """The paper's TransformerClassifier (its Section 3.1): hits in, electron probability out."""
 
 import math
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import torch
@@ -8,13 +10,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from calolab.events.table import Events
-from calolab.herd.detector import CENTRES_CM
+from calolab.herd.detector import CENTRES_CM, INDICES
 from calolab.herd.settings import Transformer
 from calolab.training.network import Batch, Network
 
 # Inputs are scaled to [0, 1] over fixed ranges: the detector, and 10 MeV to 1 TeV in a cube.
 UNIT_POSITIONS = (CENTRES_CM - CENTRES_CM.min(axis=0)) / np.ptp(CENTRES_CM, axis=0)
 LG_LOWEST_GEV, DECADES = -2, 5
+
+# (8, 7497): each cube's image under the reflections in x, y and z. Cubes are numbered in
+# lexical order, so sorting the reflected ones pairs them up.
+MIRRORED = np.array([np.lexsort((INDICES * signs).T[::-1]) for signs in product((1, -1), repeat=3)])
 
 
 def sine_encoding(position: Tensor, width: int) -> Tensor:
@@ -42,6 +48,12 @@ class Model(Network):
         )
         self.classifier = nn.Linear(settings.width, 1)
 
+    def augment(self, events: Events, rng: np.random.Generator) -> Events:
+        if not self.settings.mirror:
+            return events
+        image = rng.integers(len(MIRRORED), size=len(events))[events.owner]
+        return replace(events, hits=events.hits | {"cell": MIRRORED[image, events.hits["cell"]]})
+
     def batch(self, events: Events) -> Batch:
         """Hits go in by falling energy, padded to the batch's longest event.
 
@@ -49,7 +61,7 @@ class Model(Network):
         the network still sees the halo, and how many hits there were.
         """
         energy, counts = events.hits["energy"], events.counts[:, None]
-        lengths = counts.clip(max=self.settings.max_hits)
+        lengths = counts.clip(max=self.settings.max_hits or len(CENTRES_CM))
         slot = np.arange(max(lengths.max(), 1))
         rank, filled = slot * counts // lengths.clip(1), slot < lengths  # (batch, hits)
         chosen = np.lexsort((-energy, events.owner))[(events.offsets[:-1, None] + rank)[filled]]
@@ -75,11 +87,6 @@ class Model(Network):
         return self.classifier(mean).squeeze(1).float()  # (batch,)
 
     def loss(self, batch: Batch) -> Batch:
-        if self.training and self.settings.mirror:  # the cubes are symmetric in x, y and z
-            tokens = batch["tokens"]
-            flip = torch.rand(len(tokens), 1, 4, device=tokens.device) < 0.5
-            flip[..., 3] = False  # the energy
-            batch = batch | {"tokens": torch.where(flip, 1 - tokens, tokens)}
         logits, electron = self.logits(batch), batch["electron"]
         return {
             "loss": functional.binary_cross_entropy_with_logits(logits, electron),
