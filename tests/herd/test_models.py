@@ -124,9 +124,11 @@ def test_xgboost_refuses_cuda_without_a_driver(monkeypatch):
 @given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 1)), min_size=1, max_size=30))
 def test_no_cut_beats_the_baselines(events):
     width, electron = np.array(events).T
-    right, cut = baseline.best_cut(width.astype(float), electron)
-    assert right == np.sum((width <= cut) == electron)
-    assert right == max(np.sum((width <= other) == electron) for other in width)
+    right, floor, cut = baseline.best_window(width.astype(float), electron)
+    assert right == np.sum(((floor < width) & (width < cut)) == electron)
+    assert right == max(
+        np.sum(((a < width) & (width <= b)) == electron) for a, b in np.ndindex(10, 10)
+    )
 
 
 def test_the_baseline_separates_narrow_from_wide_and_scores_empty_events(folder, tmp_path):

@@ -1,4 +1,7 @@
-"""`lateral_cut`: electron showers are the narrow ones."""
+"""`lateral_cut`: electron showers are the narrow ones.
+
+A proton that never showers is narrower still, so the cut has a floor too.
+"""
 
 from pathlib import Path
 
@@ -16,12 +19,14 @@ def width_cm(features: Array, order: int) -> Array:
     return features[:, NAMES.index(f"lateral_{order}")].astype(np.float64) ** (1 / order)
 
 
-def best_cut(width: Array, electron: Array) -> tuple[int, float]:
-    """The most events that a cut on `width` gets right, and that cut."""
+def best_window(width: Array, electron: Array) -> tuple[int, float, float]:
+    """The most events that `floor < width < cut` gets right, and that floor and cut."""
     distinct, level = np.unique(width, return_inverse=True)
-    right = (electron == 0).sum() + np.cumsum(np.bincount(level, 2.0 * electron - 1))
-    best = int(right.argmax())
-    return int(right[best]), max(float(distinct[best : best + 2].mean()), SMALLEST_CUT_CM)
+    edges = np.r_[0, (distinct[:-1] + distinct[1:]) / 2, 2 * distinct[-1]].clip(SMALLEST_CUT_CM)
+    lead = np.r_[0, np.cumsum(np.bincount(level, 2.0 * electron - 1))]  # of electrons, to each edge
+    top = int(np.argmax(lead - np.minimum.accumulate(lead)))
+    bottom = int(lead[: top + 1].argmin())
+    return int((electron == 0).sum() + lead[top] - lead[bottom]), edges[bottom], edges[top]
 
 
 def predict(
@@ -29,8 +34,13 @@ def predict(
 ) -> None:
     """The training events choose the cut, and which of the four lateral moments to cut on."""
     features, electron = labelled(EventTable(training), "train")
-    cuts = {n: best_cut(width_cm(features, n), electron) for n in range(1, ORDERS + 1)}
-    order = max(cuts, key=lambda n: cuts[n][0])
-    cut = cuts[order][1]
-    print(f"an electron has M_lat({order})^(1/{order}) < {cut:.3f} cm")
-    write_scores(output, tables, splits, lambda x: cut / (cut + width_cm(x, order)))
+    windows = {n: best_window(width_cm(features, n), electron) for n in range(1, ORDERS + 1)}
+    order = max(windows, key=lambda n: windows[n][0])
+    _, floor, cut = windows[order]
+    print(f"an electron has {floor:.3f} cm < M_lat({order})^(1/{order}) < {cut:.3f} cm")
+
+    def score(features: Array) -> Array:
+        width = width_cm(features, order)
+        return np.where(width < floor, width / (width + floor), cut / (cut + width))
+
+    write_scores(output, tables, splits, score)
