@@ -12,6 +12,7 @@ from calolab.herd import cut_check
 from calolab.herd.beam import crossing, draw_track
 from calolab.herd.detector import CENTRES_CM, NORMALS
 from herd.toys import showers
+from support import read_csv
 
 CORNERS = np.array(list(np.ndindex(2, 2, 2))) * 3.0 - 1.5
 HULL = ConvexHull((CENTRES_CM[:, None] + CORNERS).reshape(-1, 3))
@@ -28,7 +29,7 @@ def test_accepted_tracks_cross_30_cm_and_never_enter_from_below():
         origin, direction = draw_track(rng, 30)
         points = origin + np.arange(0, 130, 0.05)[:, None] * direction
         inside = points[solid.find_simplex(points) >= 0]
-        assert 0.05 * len(inside) == pytest.approx(crossing(origin, direction)[1], abs=0.11)
+        assert 0.05 * len(inside) == pytest.approx(crossing(origin, direction)[2], abs=0.11)
         assert 0.05 * len(inside) > 29.9
         assert inside[0, 2] - 0.05 * direction[2] > HULL.min_bound[2]
 
@@ -72,7 +73,8 @@ def test_an_event_does_not_depend_on_its_shard(shard, tmp_path):
 
 def test_the_cut_check_passes_equal_showers_and_catches_a_lost_halo():
     def findings(plain, fast):
-        rows = cut_check.compare(cut_check.observables(plain), cut_check.observables(fast))
+        tracks = np.tile([[0.0, 0, 20], [0, 0, -1]], (len(plain), 1, 1))
+        rows = cut_check.compare(*(cut_check.observables(e, tracks) for e in (plain, fast)))
         return {row["quantity"]: row["finding"] for row in rows}
 
     plain, other = (showers(seed, [80] * 600) for seed in (0, 1))
@@ -82,3 +84,11 @@ def test_the_cut_check_passes_equal_showers_and_catches_a_lost_halo():
     offsets = np.r_[0, np.cumsum(kept)][other.offsets]
     thinned = Events(offsets, {k: v[kept] for k, v in other.hits.items()}, other.columns)
     assert findings(plain, thinned)["hits"] == "differs"
+
+
+def test_the_cut_check_measures_along_the_tracks_that_were_simulated(smoke_run):
+    rows = read_csv(smoke_run("herd") / "results/smoke/tables/herd_cut_check.csv")
+    (radius,) = (
+        r for r in rows if (r["species"], r["quantity"]) == ("electrons", "mean radius (cm)")
+    )
+    assert 1 < float(radius["plain"]) < 3.5  # about a Molière radius

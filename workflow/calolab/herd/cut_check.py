@@ -15,9 +15,11 @@ from scipy import stats
 from calolab.arrays import Array
 from calolab.events.table import Events
 from calolab.files import read_json
+from calolab.herd.beam import cosmic_ray, crossing
 from calolab.herd.convert import read_file
-from calolab.herd.settings import FileLayout
-from calolab.herd.shower import find_showers
+from calolab.herd.detector import CENTRES_CM
+from calolab.herd.settings import FileLayout, Simulation
+from calolab.herd.shower import energy_shares
 from calolab.report.intervals import Estimate
 from calolab.report.section import Cell, Section
 from calolab.report.style import COLOURS, panels
@@ -30,19 +32,29 @@ MIN_PAIRS = 10
 EDGES_CM = {"lateral": (0, 2, 4, 6, 9, 13, 20), "longitudinal": (0, 6, 12, 18, 24, 32, 44, 60)}
 
 
-def observables(events: Events) -> dict[str, Array]:
-    """One value for each event."""
-    showers = find_showers(events)
+def true_tracks(seed: int, band: str, numbers: Array, min_path_cm: float) -> Array:
+    """(events, 2, 3): where each particle entered the calorimeter, and its direction."""
+    rays = (cosmic_ray(seed, band, int(number), min_path_cm) for number in numbers)
+    tracks = [(start + crossing(start, way)[1] * way, way) for _, start, way, _ in rays]
+    return np.reshape(tracks, (-1, 2, 3))
+
+
+def observables(events: Events, tracks: Array) -> dict[str, Array]:
+    """One value for each event. Along the true track, so that no reconstruction blurs a change."""
+    entry, direction = tracks[events.owner].transpose(1, 0, 2)
+    offset, shares = CENTRES_CM[events.hits["cell"]] - entry, energy_shares(events)
+    depth = (offset * direction).sum(axis=1)
+    radius = np.linalg.norm(np.cross(offset, direction), axis=1)
     found = {
         "deposit / true energy": events.columns["deposit"] / events.columns["true_energy"],
         "hits": events.counts.astype(np.float64),
-        "mean radius (cm)": showers.shares @ showers.radius,
-        "mean depth (cm)": showers.shares @ showers.depth,
+        "mean radius (cm)": shares @ radius,
+        "mean depth (cm)": shares @ depth,
     }
-    for profile, distance in (("lateral", showers.radius), ("longitudinal", showers.depth)):
+    for profile, distance in (("lateral", radius), ("longitudinal", depth)):
         for low, high in pairwise(EDGES_CM[profile]):
             inside = (low <= distance) & (distance < high)
-            found[f"{profile} {low}–{high} cm"] = showers.shares @ inside
+            found[f"{profile} {low}–{high} cm"] = shares @ inside
     return found
 
 
@@ -94,9 +106,9 @@ def _cpu_seconds(shards: list[Path]) -> float:
 
 
 def check_cuts(
-    output: Path, shards: list[tuple[str, list[Path], list[Path]]], commands: list[str]
+    output: Path, shards: list[tuple[str, list[Path], list[Path]]], settings: Simulation, seed: int
 ) -> None:
-    """`shards` lists a band, its plain shards and the same ones with `commands`."""
+    """`shards` lists a band, its plain shards and the same ones with `settings`."""
     figure, axes = panels(len(shards), 2, height=3.0)
     rows: list[dict[str, Cell]] = []
     speeds = []
@@ -104,22 +116,26 @@ def check_cuts(
         events = [_read(paths) for paths in both]
         for electron, species in ((1, "electrons"), (0, "protons")):
             chosen = np.flatnonzero(events[0].columns["electron"] == electron)
-            plain, fast = (observables(version.take(chosen)) for version in events)
+            tracks = true_tracks(
+                seed, band, events[0].columns["event"][chosen], settings.min_path_cm
+            )
+            plain, fast = (observables(version.take(chosen), tracks) for version in events)
             about: dict[str, Cell] = {"band": band, "species": species, "events": len(chosen)}
             rows += [about | row for row in compare(plain, fast)]
             if len(chosen) > 1:
                 _draw(pair, species, COLOURS[1 - electron], plain, fast)
-        pair[0].set(xlabel="distance from the axis (cm)", yscale="log", title=f"{band} band")
+        pair[0].set(xlabel="distance from the track (cm)", yscale="log", title=f"{band} band")
         pair[0].set(ylabel="share of the deposit per cm")
-        pair[1].set(xlabel="depth from the start (cm)", title=f"{band} band", ylim=(0, None))
+        pair[1].set(xlabel="depth along the track (cm)", title=f"{band} band", ylim=(0, None))
         speeds.append(f"{_cpu_seconds(both[0]) / _cpu_seconds(both[1]):.2f} in the {band} band")
     axes[1].legend()
 
+    commands = "; ".join(settings.geant4_commands)
     differing = sum(row["finding"] == "differs" for row in rows)
     with Section(output, "herd") as section:
         section.heading("The faster simulation against plain FTFP_BERT")
         section.paragraph(
-            f"The simulation adds these Geant4 commands: {'; '.join(commands)}. With the same "
+            f"The simulation adds these Geant4 commands: {commands}. With the same "
             f"tracks and energies simulated both ways, {differing} of {len(rows)} quantities "
             f"differ. The ratio of CPU times, start-up included, is {' and '.join(speeds)}."
         )

@@ -55,7 +55,7 @@ def projection(event: Events, across: int) -> Array:
 def displays(table: EventTable) -> Any:
     deposit, electron = table.column("deposit"), table.column("electron")
     typical = np.median(deposit[electron == 1])
-    figure, axes = panels(1, 4, height=2.7, sharey=True)
+    figure, axes = panels(1, 4, height=2.5, sharey=True, width_ratios=PITCH_CM[[0, 1, 0, 1]])
     norm = LogNorm(0.01, max(typical / 2, 0.1))
     for (label, species), pair in zip(SPECIES, axes.reshape(2, 2), strict=True):
         row = np.where(electron == label, np.abs(deposit - typical), np.inf).argmin()

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.lines import Line2D
 from scipy.special import logit
 
 from calolab.herd.cosmic import WorkingPoint
@@ -22,18 +23,22 @@ def _colours(models: Sequence[str]) -> dict[str, str]:
     return {m: palette[(i - 1) % len(palette)] if i else GREY for i, m in enumerate(models)}
 
 
+def _legend(figure: Any, colours: Mapping[str, str]) -> None:
+    keys = [Line2D([], [], color=colour, label=plain(model)) for model, colour in colours.items()]
+    figure.legend(handles=keys, loc="outside upper center", ncols=min(len(keys), 5))
+
+
 def roc_curves(samples: Mapping[str, Scored]) -> Any:
-    columns = min(2, len(samples))
+    columns, colours = min(2, len(samples)), _colours(list(next(iter(samples.values())).by_band))
     figure, axes = panels(-(-len(samples) // columns), columns)
     for axis, (name, sample) in zip(axes, samples.items(), strict=False):
-        colours = _colours(list(sample.by_band))
         for model, covered in sample.models():
             false, true = roc_curve(covered.electron, covered.scores(model))
-            axis.plot(100 * false, 100 * true, color=colours[model], label=plain(model))
+            axis.plot(100 * false, 100 * true, color=colours[model])
         one_proton = 100 / max(np.sum(~sample.electron), 2)
-        axis.set(xscale="log", xlim=(0.8 * one_proton, 100), ylim=(50, 100.5), title=plain(name))
+        axis.set(xscale="log", xlim=(0.8 * one_proton, 100), ylim=(50, 101), title=plain(name))
         axis.set(xlabel="protons that pass (%)", ylabel="electron efficiency (%)")
-    axes[0].legend(loc="lower right")
+    _legend(figure, colours)
     for unused in axes[len(samples) :]:
         unused.remove()
     return figure
@@ -52,6 +57,7 @@ def score_distributions(model: str, bands: Mapping[str, Scored]) -> Any:
         axis.axvline(0, ymax=0.75, color=GREY, linestyle="--", linewidth=1)
         axis.set(xlabel="ln(score / (1 − score))", ylabel="test events", title=band, yscale="log")
         axis.set_ylim(0.5, max(len(sample), 10) ** 1.25)
+        axis.locator_params(axis="x", nbins=7)
         axis.legend(loc="upper center")
     return figure
 
@@ -65,11 +71,15 @@ def importances(gains: Mapping[str, Mapping[str, float]]) -> Any:
 
 
 def _mark(axis: Any, x: float, estimate: Estimate, colour: str) -> None:
-    """A point with its interval, or a triangle that points away from a limit."""
-    shape = "^" if np.isnan(estimate.high) else "v" if np.isnan(estimate.low) else "o"
-    axis.plot(x, estimate.value, shape, ms=5, color=colour, mfc=colour if shape == "o" else "none")
-    if shape == "o":
+    """A point with its interval, or an arrow over all that a limit allows."""
+    if np.isfinite(estimate.low + estimate.high):
         axis.vlines(x, estimate.low, estimate.high, color=colour, linewidth=1)
+        axis.plot(x, estimate.value, "o", ms=5, color=colour)
+        return
+    axis.plot(x, estimate.value, "_", ms=8, color=colour)
+    arrow = {"arrowstyle": "->", "color": colour, "linestyle": ":", "shrinkA": 0}
+    edge = (x, 0.98 if np.isnan(estimate.high) else 0.02)
+    axis.annotate("", edge, (x, estimate.value), ("data", "axes fraction"), "data", arrow)
 
 
 def against_deposit(points: Sequence[WorkingPoint], models: Sequence[str]) -> Any:
@@ -82,7 +92,7 @@ def against_deposit(points: Sequence[WorkingPoint], models: Sequence[str]) -> An
         _mark(upper[column], x, point.rejection, colours[point.model])
         _mark(lower[column], x, point.contamination_pct, colours[point.model])
     for axis in axes:
-        axis.set(xscale="log", yscale="log")
+        axis.set(xscale="log", yscale="log", ymargin=0.1)
         for edge in sorted({edge for point in points for edge in point.deposit_gev}):
             axis.axvline(edge, color="#dddddd", linewidth=0.8, zorder=0)
     for top, bottom, percent in zip(upper, lower, EFFICIENCIES_PCT, strict=True):
@@ -90,6 +100,5 @@ def against_deposit(points: Sequence[WorkingPoint], models: Sequence[str]) -> An
         bottom.set_xlabel("deposited energy (GeV)")
     upper[0].set_ylabel("proton rejection")
     lower[0].set_ylabel("protons among those kept (%)")
-    keys = [upper[0].plot([], "o", ms=5, color=c, label=plain(m))[0] for m, c in colours.items()]
-    figure.legend(handles=keys, loc="outside upper center", ncols=min(len(keys), 5))
+    _legend(figure, colours)
     return figure

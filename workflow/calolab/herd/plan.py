@@ -132,11 +132,10 @@ class Planner:
             for band in study.bands
             if (events := getattr(study.cut_check_events, band))
         ]
-        commands = study.simulation.geant4_commands
-        if study.files or not commands or not shards_by_band:
+        if study.files or not study.simulation.geant4_commands or not shards_by_band:
             return []
-        call = "cut_check:check_cuts"
-        return [self.add("check_cuts", "all", call, shards=shards_by_band, commands=commands)]
+        inputs = {"shards": shards_by_band, "settings": study.simulation, "seed": self.config.seed}
+        return [self.add("check_cuts", "all", "cut_check:check_cuts", **inputs)]
 
 
 def plan_study(plan: Plan, config: Config) -> StudyResults:

@@ -93,8 +93,8 @@ def present_cosmic(section: Section, held_out: Scored, spectra: Spectra) -> None
         return
     section.figure(
         "against_deposit",
-        "Proton rejection and the contamination left, with 95% intervals. An open triangle is a "
-        "95% limit from a bin in which no proton survives. Grey lines are the bins' edges.",
+        "Proton rejection and the contamination left, with 95% intervals. An arrow starts at the "
+        "95% limit of a bin in which no proton survives. Grey lines are the bins' edges.",
         figures.against_deposit(points, list(held_out.by_band)),
     )
     section.table(

@@ -31,11 +31,14 @@ def per_event(reduction: np.ufunc, values: Array, offsets: Array) -> Array:
     return result
 
 
+def energy_shares(events: Events) -> csr_array:
+    energy, hits = events.hits["energy"].astype(np.float64), events.offsets[-1]
+    share = energy / np.repeat(per_event(np.add, energy, events.offsets), events.counts)
+    return csr_array((share, np.arange(hits), events.offsets), shape=(len(events), hits))
+
+
 def find_showers(events: Events) -> Showers:
-    owner, offsets = events.owner, events.offsets
-    energy = events.hits["energy"].astype(np.float64)
-    share = energy / per_event(np.add, energy, offsets)[owner]
-    shares = csr_array((share, np.arange(len(owner)), offsets), shape=(len(events), len(owner)))
+    owner, offsets, shares = events.owner, events.offsets, energy_shares(events)
 
     # The axis is the energy-weighted principal axis, through the centre of energy.
     position = [coordinate[events.hits["cell"]] for coordinate in CENTRES_CM.T]

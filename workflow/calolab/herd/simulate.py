@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from calolab.herd.bands import RANGE_GEV
-from calolab.herd.beam import SOURCE_RADIUS_CM, draw_track
+from calolab.herd.beam import SOURCE_RADIUS_CM, cosmic_ray
 from calolab.herd.detector import CENTRES_CM, CUBE_CM
 from calolab.herd.settings import Band, Simulation
-from calolab.seeds import stream
 from calolab.simulation.geant4 import Geant4, Particle, g4
 from calolab.simulation.shard import Event, write_shard
 
@@ -40,10 +38,8 @@ def simulate(
     geant4 = Geant4(build_geometry, commands=settings.geant4_commands)
 
     def shower(number: int) -> Event:
-        rng = stream(seed, "herd", band, number)
         pdg, mass = SPECIES[number % 2]
-        kinetic = np.exp(rng.uniform(*np.log(RANGE_GEV[band])))  # a spectrum of 1/E
-        origin, direction = draw_track(rng, settings.min_path_cm)
+        kinetic, origin, direction, rng = cosmic_ray(seed, band, number, settings.min_path_cm)
         momentum = np.sqrt(kinetic * (kinetic + 2 * mass)) * direction
         cubes, energy = geant4.shoot([Particle(pdg, momentum, origin)], rng)
         seen = energy >= settings.threshold_mev / 1000
