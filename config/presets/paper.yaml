@@ -29,7 +29,6 @@ antineutron:
         events_per_second: 160
         basis: the paper's 18.5 hours on eight RTX 4090s
 
-# The write-up trains on the first few thousand of the 139,306 jets in its file.
 herd:
   events: {low: 2_150_000, high: 2_150_000}
   shard_events: {low: 50_000, high: 5_000}
@@ -84,6 +83,7 @@ herd:
           layers: {low: 1, high: 8}
           lr: {low: 1.0e-5, high: 1.0e-3}
 
+# The write-up trains on the first few thousand of the 139,306 jets in its file.
 jets:
   events: 139_306
   judge:

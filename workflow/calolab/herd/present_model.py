@@ -33,7 +33,7 @@ def settings_rows(bands: dict[str, Trained], published: dict[str, Any]) -> list[
             "searched here": searched.get(key),
             **{f"used, {band}": trained.card["settings"][key] for band, trained in bands.items()},
         }
-        for key in dict.fromkeys([*SHOWN_SETTINGS[architecture].split(), *searched])
+        for key in dict.fromkeys([*SHOWN_SETTINGS.get(architecture, "lr").split(), *searched])
     ]
 
 
