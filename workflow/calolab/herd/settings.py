@@ -9,11 +9,19 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    field_validator,
     model_validator,
 )
 
-from calolab.settings import Layout, Patterns, Settings, Splits, Training, nearest
+from calolab.settings import (
+    Layout,
+    Patterns,
+    Samples,
+    Settings,
+    Splits,
+    Training,
+    mapping_only,
+    names_other_than,
+)
 from calolab.training.settings import Searchable
 
 Band = Literal["low", "high"]
@@ -25,6 +33,7 @@ Share = Annotated[float, Field(gt=0, le=1)]
 EnergyUnit = Literal["keV", "MeV", "GeV", "TeV"]
 BRANCHES = ("hit_x", "hit_y", "hit_z", "hit_e", "pdg", "energy", "event")
 BASELINE = "lateral_cut"
+FREE_NAMES = names_other_than(*BANDS, BASELINE)
 
 
 class Simulation(Settings):
@@ -38,13 +47,6 @@ class FileLayout(Layout):
     hit_energy_unit: EnergyUnit = "GeV"
     energy_unit: EnergyUnit = "GeV"
     origin: tuple[float, float, float] = (0, 0, 0)
-
-    @field_validator("branches")
-    @classmethod
-    def _branches_exist(cls, branches: dict[str, str]) -> dict[str, str]:
-        for name in branches.keys() - BRANCHES:
-            raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, BRANCHES)}")
-        return branches
 
 
 class Features(Settings):
@@ -123,16 +125,9 @@ class Herd(Settings):
     simulation: Simulation
     cut_check_events: CheckEvents
     files: Patterns
-    external: dict[str, Annotated[Patterns, Field(min_length=1)]]
-    layout: FileLayout
+    external: Annotated[Samples, FREE_NAMES]
+    layout: Annotated[FileLayout, mapping_only(*BRANCHES)]
     splits: Splits
     features: Features
     spectra: Spectra
-    models: dict[str, Model]
-
-    @field_validator("external", "models")
-    @classmethod
-    def _names_are_free(cls, entries: dict[str, object]) -> dict[str, object]:
-        if taken := sorted(entries.keys() & {*BANDS, BASELINE}):
-            raise ValueError(f"the name {taken[0]} is taken; choose another")
-        return entries
+    models: Annotated[dict[str, Model], FREE_NAMES]
