@@ -73,6 +73,14 @@ def test_weights_join_bands_of_unequal_size_into_one_spectrum(held_out):
         )
 
 
+def test_a_sample_that_starts_inside_a_stratum_gets_only_its_own_flux():
+    energy = 50 * 10 ** np.random.default_rng(0).random(20_000)
+    weights = rejection.spectrum_weights(energy, 3.1)
+    assert weights[energy < 56].sum() == pytest.approx(flux(50, 56, 3.1), rel=0.03)
+    covered = rejection.coverage((10**1.5, 100), energy, energy, 3.1)
+    assert covered == pytest.approx(flux(50, 100, 3.1) / flux(10**1.5, 100, 3.1), rel=0.01)
+
+
 def test_working_points_equal_the_formulas_and_stop_where_protons_run_out(held_out):
     points = working_points(held_out, SPECTRA.model_copy(update={"bins_per_decade": 3}))
     assert max(point.deposit_gev[1] for point in points) == pytest.approx(10 ** (7 / 3))

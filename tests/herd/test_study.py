@@ -55,7 +55,8 @@ def test_a_value_that_the_user_sets_is_not_searched():
     ("space", "message"),
     [
         ({"widht": [8]}, "nearest key is width"),
-        ({"heads": [4, 5]}, "heads allows 5"),
+        ({"heads": [4, 5]}, "heads 5.*multiple of heads"),
+        ({"width": [32, 36]}, "width 36, heads 8"),
         ({"layers": {"low": 1.0, "high": 3.0}}, "whole numbers"),
         ({"lr": {"low": 1, "high": 0.1}}, "low must not exceed high"),
     ],

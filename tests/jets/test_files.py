@@ -125,6 +125,12 @@ def test_another_unit_can_be_stated(tmp_path):
     assert np.array_equal(images_of(read(path, unit_gev=1)), IMAGES)
 
 
+def test_a_unit_meant_for_another_file_is_refused(tmp_path):
+    hdf5(path := tmp_path / "usual.h5", LAST / 100)
+    with pytest.raises(CalolabError, match="seems to be in its layout's usual unit, 100 GeV"):
+        read(path, unit_gev=1)
+
+
 def test_negative_pixels_are_counted(tmp_path, capsys):
     images = IMAGES.copy()
     images[1, 0, :3, 0] = -0.1

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from calolab.config import STUDIES
 from support import CHECKOUT, calolab, job_counts
 
 REPORT = {"report_build": 1, "report_publish": 1}
@@ -17,7 +18,7 @@ EVENTS = {"antineutron_baseline": 6, "antineutron_describe": 1} | VIC
 @pytest.fixture
 def copy(smoke_run, tmp_path):
     """With new time stamps, in no useful order."""
-    shutil.copytree(smoke_run("antineutron"), tmp_path, True, None, shutil.copy, dirs_exist_ok=True)
+    shutil.copytree(smoke_run(*STUDIES), tmp_path, True, None, shutil.copy, dirs_exist_ok=True)
     for name in ("workflow", "config"):
         shutil.copytree(CHECKOUT / name, tmp_path / "code" / name)
     shutil.copy(CHECKOUT / "Snakefile", tmp_path / "code")
@@ -26,7 +27,7 @@ def copy(smoke_run, tmp_path):
 
 def run(folder, *words):
     environment = os.environ | {"PYTHONPATH": str(folder / "code/workflow")}
-    return calolab(folder, "run", "antineutron", "--preset", "smoke", *words, env=environment)
+    return calolab(folder, "run", "--preset", "smoke", *words, env=environment)
 
 
 def reruns(folder, *words):
@@ -72,7 +73,8 @@ def test_a_forced_job_reruns_what_follows(copy):
 
 def test_a_figures_style_reruns_figures_and_report(copy):
     edit(copy, "report/style.py", "#0072B2", "#0072B3")
-    assert reruns(copy) == {"antineutron_describe": 1, "antineutron_present": 1} | REPORT
+    figures = {f"{study}_{step}": 1 for study in STUDIES for step in ("describe", "present")}
+    assert reruns(copy) == figures | {"herd_check_cuts": 1} | REPORT
 
 
 def test_a_models_code_reruns_it_and_what_follows(copy):
@@ -83,6 +85,23 @@ def test_a_models_code_reruns_it_and_what_follows(copy):
 def test_the_images_code_reruns_the_models_that_read_them(copy):
     edit(copy, "antineutron/images.py", "share.clip(0)", "share.clip(0, 1)")
     assert reruns(copy) == VIC
+
+
+def test_a_features_code_reruns_feature_tables_and_the_models_that_read_them(copy):
+    edit(copy, "herd/features.py", "ROUNDING_CM = 1e-6", "ROUNDING_CM = 2e-6")
+    done = run(copy, "-n")
+    jobs = set(re.findall(r"^Job \d+: (\w+) (\w+)-", done.stdout, re.M))
+    assert {label for rule, label in jobs if rule == "herd_train"} == {
+        "xgboost_low",
+        "xgboost_high",
+    }
+    steps = {"features", "train", "baseline", "predict", "evaluate", "present"}
+    assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | REPORT.keys()
+
+
+def test_more_trials_keep_those_already_done(copy):
+    more = reruns(copy, "--set", "herd.models.transformer.search.trials=3")
+    assert (more["herd_trial"], more["herd_tell"], more["herd_train"]) == (1, 1, 1)
 
 
 def test_a_models_setting_reruns_it_and_is_announced(copy):
@@ -100,7 +119,7 @@ def test_more_events_simulate_the_new_shards_only(copy):
     assert reruns(copy, "--set", "antineutron.events=180") == expected
 
 
-def test_a_detector_setting_reruns_the_study(copy):
+def test_a_detector_setting_reruns_that_study_only(copy):
     expected = {"antineutron_simulate": 3, "antineutron_convert": 3} | EVENTS
     assert reruns(copy, "--set", "antineutron.simulation.noise_mev=0.3") == expected
 

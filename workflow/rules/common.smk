@@ -40,5 +40,12 @@ use rule planned_job as geant4_fetch with:
         "work/geant4/fetch/{job}/log.txt",
 
 
+use rule planned_job as files_overlap with:
+    output:
+        "work/files/overlap/{job}/counts.json",
+    log:
+        "work/files/overlap/{job}/log.txt",
+
+
 localrules:
     geant4_fetch,

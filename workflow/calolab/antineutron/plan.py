@@ -4,7 +4,7 @@ from typing import Any
 
 from calolab.antineutron.settings import BASELINES
 from calolab.config import Config
-from calolab.pipeline.common import apply_network, fetch_geant4, train_network
+from calolab.pipeline.common import apply_network, check_overlap, fetch_geant4, train_network
 from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
 from calolab.settings import Layout
@@ -105,12 +105,14 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
             job = apply_network(plan, f"{name}_{sample}", model, parts, split, config.device)
             predictions.append((sample, name, job))
 
+    external = [part for name, parts in tables.items() if name != "test" for part in parts]
     summary = _per_event(sum(map(_events_in, tables.values())), 0.1, memory_kb=1)
     metrics = plan.add(
         f"{STUDY}/evaluate",
         "all",
         f"{CODE}.evaluate:evaluate",
         "metrics.csv",
+        after=check_overlap(plan, STUDY, tables["test"], external),
         needs=summary,
         predictions=predictions,
     )

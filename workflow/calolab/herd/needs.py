@@ -20,6 +20,12 @@ def simulation(band: Band, events: int, plain: bool) -> Needs:
     )
 
 
+def streaming(megabytes: float) -> Needs:
+    """For converting so much ROOT, or taking its features."""
+    basis = "a minute for 100 MB of ROOT, and its size again, as a guess"
+    return Needs(minutes=0.1 + megabytes / 100, disk_mb=megabytes, basis=basis)
+
+
 def training(model: Model, events: int) -> Needs:
     """For one trial or the final training, with the model as configured."""
     if isinstance(model, Xgboost):

@@ -7,7 +7,7 @@ from typing import Any
 from calolab.config import Config
 from calolab.herd import needs
 from calolab.herd.settings import BANDS, BASELINE, Band, Classifier, FileLayout, Model, Xgboost
-from calolab.pipeline.common import apply_network, fetch_geant4, model_module
+from calolab.pipeline.common import apply_network, check_overlap, fetch_geant4, model_module
 from calolab.pipeline.plan import Job, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
 from calolab.training.search_plan import left_to_search, train_with_search
@@ -27,6 +27,10 @@ OUTPUTS = {
     "present": "section",
 }
 Splits = Sequence[str | None]
+
+
+def megabytes_of(source: Job | UserFile) -> float:
+    return source.needs.disk_mb if isinstance(source, Job) else source.path.stat().st_size / 1e6
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class Planner:
             "convert",
             source.label if isinstance(source, Job) else f"file_{band or 'external'}",
             "convert:convert",
+            needs=needs.streaming(megabytes_of(source)),
             source=source,
             layout=FileLayout() if isinstance(source, Job) else self.config.herd.layout,
             splits=self.config.herd.splits,
@@ -81,7 +86,16 @@ class Planner:
 
     def features(self, tables: list[Job]) -> list[Job]:
         call, settings = "features:write_features", self.config.herd.features
-        return [self.add("features", t.label, call, table=t, settings=settings) for t in tables]
+        return [
+            self.add("features", t.label, call, needs=t.needs, table=t, settings=settings)
+            for t in tables
+        ]
+
+    def events_in(self, band: Band, tables: list[Job]) -> int:
+        """For resources alone. Users' files are taken to hold nothing but this band."""
+        files = [file for table in tables for file in table.user_files]
+        from_files = sum(map(megabytes_of, files)) * 1000 / needs.KB_AN_EVENT[band]
+        return int(from_files) or getattr(self.config.herd.events, band)
 
     def train(
         self, name: str, model: Model, band: Band, tables: list[Job], census: Job
@@ -101,7 +115,7 @@ class Planner:
             f"{name}_{band}",
             module if isinstance(model, Xgboost) else "calolab.training.search_network",
             left_to_search(model.search, set_by_user),
-            needs=needs.training(model, model.events or getattr(self.config.herd.events, band)),
+            needs=needs.training(model, model.events or self.events_in(band, tables)),
             after=[census],
             settings=model.model_dump(mode="json", exclude=set(Classifier.model_fields)),
             seed=seed,
@@ -114,7 +128,7 @@ class Planner:
             inputs = {"model": trained, "tables": self.features(tables), "splits": splits}
             return [self.add("predict", trained.label, "models.xgboost:predict", **inputs)]
         study = self.config.herd
-        held_out = int(study.splits.test * (study.events.low + study.events.high))
+        held_out = int(study.splits.test * sum(self.events_in(band, tables) for band in BANDS))
         label, device, asked = trained.label, self.config.device, needs.prediction(model, held_out)
         return [apply_network(self.plan, label, trained, tables, s, device, asked) for s in splits]
 
@@ -167,7 +181,10 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
             scores = jobs.predict(study.models[name], model, parts, splits)
             predictions.append((sample, name, band, scores))
 
-    metrics = jobs.add("evaluate", "all", "evaluate:evaluate", predictions=predictions)
+    unseen = check_overlap(plan, STUDY, held_out, [t for parts in external.values() for t in parts])
+    metrics = jobs.add(
+        "evaluate", "all", "evaluate:evaluate", after=unseen, predictions=predictions
+    )
     events = jobs.add(
         "describe",
         "events",

@@ -60,16 +60,28 @@ def _flux_between(low_gev: Array, high_gev: Array, index: float) -> Array:
     return PIVOT_GEV * (above_low - above_high) / (index - 1)
 
 
+def sampled_range(energy_gev: Array) -> Array:
+    """The true energies that a sample fills: its extremes and one mean gap more, within strata."""
+    place = STRATA_PER_DECADE * np.log10(energy_gev)
+    first, last = np.floor(place.min()), np.floor(place.max())
+    low = place.min() - (first + 1 - place.min()) / (place < first + 1).sum()
+    high = place.max() + (place.max() - last) / (place >= last).sum()
+    return 10 ** (np.array([max(low, first), min(high, last + 1)]) / STRATA_PER_DECADE)
+
+
 def spectrum_weights(energy_gev: Array, index: float) -> Array:
     """Turns one species' events into the spectrum (E / PIVOT)^-index.
 
     Each stratum of true energy gets the flux that belongs to it, shared as for a 1/E sample. That
     joins bands of any sizes, and needs no knowledge of how a user's events were generated.
     """
+    if not len(energy_gev):
+        return energy_gev
+    ends = sampled_range(energy_gev)
     strata, member = np.unique(
         np.floor(STRATA_PER_DECADE * np.log10(energy_gev)), return_inverse=True
     )
-    low, high = (10 ** ((strata + end) / STRATA_PER_DECADE) for end in (0, 1))
+    low, high = (np.clip(10 ** ((strata + end) / STRATA_PER_DECADE), *ends) for end in (0, 1))
     shape = energy_gev ** (1 - index)
     return shape * (_flux_between(low, high, index) / np.bincount(member, shape))[member]
 
@@ -93,9 +105,7 @@ def coverage(
     if not len(response):
         return 0.0
     needed = [edge / response for edge in deposit_bin_gev]
-    # To whole strata, as the weights are.
-    strata = STRATA_PER_DECADE * np.log10(energy_gev)
-    ends = 10 ** (np.array([np.floor(strata.min()), np.ceil(strata.max())]) / STRATA_PER_DECADE)
+    ends = sampled_range(energy_gev)
     low, high = (energies.clip(*ends) for energies in needed)
     whole = _flux_between(needed[0], needed[1], index).sum()
     return float(_flux_between(low, high, index).sum() / whole)

@@ -14,7 +14,13 @@ from calolab.jets.settings import (
     Sliced,
     Transport,
 )
-from calolab.pipeline.common import apply_network, model_module, train_network, training_needs
+from calolab.pipeline.common import (
+    apply_network,
+    check_overlap,
+    model_module,
+    train_network,
+    training_needs,
+)
 from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
 from calolab.settings import Layout
@@ -204,11 +210,14 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         for name, job in planner.tag(sample, tables, taggers).items()
     ]
     judged = [(n, planner.judge(n, tables["test"])) for n in generators and [*generators, FLOOR]]
+    external = [part for name, parts in tables.items() if name != "test" for part in parts]
     metrics = planner.add(
         "evaluate",
         "all",
         "evaluate:evaluate",
         "metrics.csv",
+        # By pixels alone, since the layouts' units round energies differently.
+        after=check_overlap(plan, STUDY, tables["test"], external, by=("ieta", "iphi")),
         predictions=predictions,
         reconstructions=reconstructions,
         judged=judged,

@@ -24,7 +24,15 @@ def in_unit(
     for first in blocks:
         totals = first.sum(energies_of(first).sum(axis=1))
         typical = np.median(totals[totals > 0]) if (totals > 0).any() else np.nan
-        if not stated_gev and (typical < PLAUSIBLE_GEV[0] or typical > PLAUSIBLE_GEV[1]):
+        low, high = PLAUSIBLE_GEV
+        implausible = typical < low or typical > high
+        # One setting serves all files, so it may have been meant for another.
+        if stated_gev and implausible and low <= typical * usual_gev / stated_gev <= high:
+            raise FormatError(
+                f"with jets.unit_gev = {stated_gev:g} a typical image holds {typical:.3g} GeV; "
+                f"this file seems to be in its layout's usual unit, {usual_gev:g} GeV"
+            )
+        if not stated_gev and implausible:
             raise FormatError(
                 f"in this layout's usual unit, {usual_gev:g} GeV, a typical image holds "
                 f"{typical:.3g} GeV; state the file's unit as jets.unit_gev"

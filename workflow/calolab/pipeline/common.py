@@ -1,6 +1,6 @@
 """Jobs that every study plans in the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from calolab.pipeline.plan import Job, Needs, Plan
 from calolab.settings import Device, Training
@@ -10,6 +10,36 @@ def fetch_geant4(plan: Plan) -> Job:
     return plan.add(
         "geant4/fetch", "data", "calolab.simulation.installation:fetch", "datasets.json"
     )
+
+
+def check_overlap(
+    plan: Plan,
+    study: str,
+    training: Iterable[Job],
+    external: Iterable[Job],
+    by: Sequence[str] = ("cell", "energy"),
+) -> list[Job]:
+    """A job that stops the run if users' files share events, where there is anything to compare."""
+    own, others = (
+        [(job.user_files[0].path.name, job) for job in jobs if job.user_files]
+        for jobs in (training, external)
+    )
+    if not own or len(own + others) < 2:
+        return []
+    megabytes = sum(job.user_files[0].path.stat().st_size for _, job in own + others) / 1e6
+    needs = Needs(minutes=0.2 + megabytes / 1000, basis="a minute for each GB, as a guess")
+    call = "calolab.events.overlap:refuse_overlap"
+    job = plan.add(
+        "files/overlap",
+        study,
+        call,
+        "counts.json",
+        needs=needs,
+        training=own,
+        external=others,
+        by=by,
+    )
+    return [job]
 
 
 def model_module(study: str, architecture: str) -> str:

@@ -29,7 +29,7 @@ STUDY_NAME = "search"
 ShouldPrune = Callable[[Sequence[float]], bool]
 """Takes every validation score so far. Lower is better."""
 Objective = Callable[[dict[str, Any], ShouldPrune], Sequence[float]]
-"""Trains with these settings, and returns its validation scores; none if it diverged."""
+"""Trains with these settings, and returns its validation scores; none if it failed."""
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 
@@ -47,7 +47,9 @@ def _distributions(space: Space) -> dict[str, BaseDistribution]:
 
 def _allows(options: Range | Sequence[Any], value: Any) -> bool:
     if isinstance(options, Range):
-        return value is not None and options.low <= value <= options.high
+        whole = isinstance(options.low, int) and isinstance(options.high, int)
+        inside = value is not None and options.low <= value <= options.high
+        return inside and not (whole and value % 1)
     return value in options
 
 
@@ -127,7 +129,7 @@ def tell(output: Path, strategy: Strategy, journal: Path | None, outcomes: list[
 def best_trial(trials: Sequence[FrozenTrial]) -> FrozenTrial:
     complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
     if not complete:
-        raise CalolabError("every trial of the search diverged; lower the range of lr")
+        raise CalolabError("every trial of the search diverged or overflowed the GPU; see its log")
     return min(complete, key=lambda trial: trial.values)
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from calolab.events.splits import rows_of
 from calolab.events.table import EventTable
 from calolab.settings import Device
@@ -43,7 +45,7 @@ def trial(
         trainer = Trainer(network, table, seed, checkpoint, lambda h: should_prune(_scores(h)))
         try:
             return _scores(trainer.fit())
-        except DivergedError as error:
+        except (DivergedError, torch.OutOfMemoryError) as error:
             print(error)
             return []
 

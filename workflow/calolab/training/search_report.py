@@ -8,7 +8,7 @@ from optuna.distributions import CategoricalDistribution
 from calolab.report.section import Section
 from calolab.training.search import best_trial, read_trials
 
-STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "diverged"}
+STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
 
 
 def _in_words(distribution: Any) -> str:

@@ -1,10 +1,13 @@
 """The settings of a hyperparameter search. config/README.md explains each key."""
 
+from itertools import islice, product
 from typing import Annotated, Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from calolab.settings import Settings, nearest
+
+MOST_COMBINATIONS_CHECKED = 2000
 
 
 class Range(Settings):
@@ -48,16 +51,21 @@ class Searchable(Settings):
         if self.search is None or not self.search.trials:
             return self
         fixed: dict[str, Any] = self.model_dump(exclude={"search"})
+        extremes: dict[str, tuple[Any, ...]] = {}
         for key, options in self.search.space.items():
             if key not in fixed:
                 raise ValueError(f"cannot search {key}; the nearest key is {nearest(key, fixed)}")
             ends = (options.low, options.high) if isinstance(options, Range) else ()
             if isinstance(fixed[key], int) and any(isinstance(end, float) for end in ends):
                 raise ValueError(f"search.space.{key} needs whole numbers")
-            for value in ends or options:
-                try:
-                    self.model_validate(fixed | {key: value})
-                except ValidationError as error:
-                    why = error.errors()[0]["msg"].removeprefix("Value error, ")
-                    raise ValueError(f"search.space.{key} allows {value}: {why}") from None
+            extremes[key] = ends or tuple(options)
+        # Together, since keys such as width and heads must suit each other.
+        for values in islice(product(*extremes.values()), MOST_COMBINATIONS_CHECKED):
+            tried = dict(zip(extremes, values, strict=True))
+            try:
+                self.model_validate(fixed | tried)
+            except ValidationError as error:
+                why = error.errors()[0]["msg"].removeprefix("Value error, ")
+                shown = ", ".join(f"{key} {value}" for key, value in tried.items())
+                raise ValueError(f"search.space allows {shown}: {why}") from None
         return self
