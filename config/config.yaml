@@ -46,7 +46,7 @@ antineutron:
       validations: 6
       max_gradient_norm: 5
       threads: 2
-      resources: {events_per_second: 170, basis: measured on 2 AMD EPYC cores}
+      resources: {events_per_second: 150, basis: measured on 2 AMD EPYC cores}
 
 herd:
   bands: [low, high]

@@ -5,7 +5,7 @@ antineutron:
   no_partners_events: 20_000
   models:
     vic:
-      steps: 8_000
+      steps: 5_600
 
 herd:
   events: {low: 100_000, high: 8_000}

@@ -53,7 +53,7 @@ def _event_tables(plan: Plan, config: Config) -> dict[str, list[Job]]:
                 f"{sample}_{first}",
                 f"{CODE}.simulate:simulate",
                 "events.root",
-                needs=_per_event(count, 36, ROOT_KB, memory_kb=10),
+                needs=_per_event(count, 38, ROOT_KB, memory_kb=10),
                 after=[fetch_geant4(plan)],
                 settings=study.simulation,
                 seed=config.seed,

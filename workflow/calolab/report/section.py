@@ -13,6 +13,8 @@ Cell = str | int | float | Estimate | None
 
 
 def _shown(cell: Cell) -> str:
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
     if isinstance(cell, int):
         return f"{cell:,}"
     return "–" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
