@@ -81,9 +81,11 @@ def test_events_shared_with_a_training_file_are_refused(tmp_path):
 
     a, b, c = ([start, 10, 11, 12, 13] for start in range(3))
     first, second = table("first", a, [], [1]), table("second", b, [], [1])
-    refuse_overlap(tmp_path / "fine", [first, second], [table("new", c, [], [1])], ["cell"])
+    refuse_overlap(
+        tmp_path / "fine", [first, second], [table("new", c, [], [1])], ["cell"], ["time"]
+    )
     assert read_json(tmp_path / "fine") == {"distinct_training_events": 2}
     skim = table("skim", c, b[::-1])
     for training, external in (([first, second], [skim]), ([first, second, skim], [])):
         with pytest.raises(CalolabError, match="1 events of skim are also in second"):
-            refuse_overlap(tmp_path / "out", training, external, ["cell"])
+            refuse_overlap(tmp_path / "out", training, external, ["cell"], ["time"])

@@ -7,6 +7,7 @@ from calolab.config import Config
 from calolab.jets.settings import (
     BASELINES,
     FLOOR,
+    HIT_BRANCHES,
     GraphSage,
     LatentGenerator,
     MnistSwd,
@@ -216,8 +217,10 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         "all",
         "evaluate:evaluate",
         "metrics.csv",
-        # By pixels alone, since the layouts' units round energies differently.
-        after=check_overlap(plan, STUDY, tables["test"], external, by=("ieta", "iphi")),
+        # By lit pixels, since the layouts' units round energies differently.
+        after=check_overlap(
+            plan, STUDY, tables["test"], external, by=HIT_BRANCHES[:2], lit=HIT_BRANCHES[2:]
+        ),
         predictions=predictions,
         reconstructions=reconstructions,
         judged=judged,

@@ -18,6 +18,7 @@ def check_overlap(
     training: Iterable[Job],
     external: Iterable[Job],
     by: Sequence[str] = ("cell", "energy"),
+    lit: Sequence[str] = (),
 ) -> list[Job]:
     """A job that stops the run if users' files share events, where there is anything to compare."""
     own, others = (
@@ -38,6 +39,7 @@ def check_overlap(
         training=own,
         external=others,
         by=by,
+        lit=lit,
     )
     return [job]
 
