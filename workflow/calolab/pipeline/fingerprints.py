@@ -27,7 +27,10 @@ PINS_THAT_MATTER = {
     "optuna": "optuna",
     "pybes3": "pybes3",
     "pythia8mc": "pythia8mc",
+    "timm": "timm",
     "torch": "torch",
+    "torchvision": "torchvision",
+    "weaver": "weaver-core",
     "xgboost": "xgboost-cu13",
 }
 
