@@ -28,6 +28,7 @@ antineutron:
   external: {}
   layout: {}
   splits: {validation: 0.1, test: 0.2}
+  tables: []
   models:
     vic:
       architecture: vic

@@ -21,6 +21,7 @@ Preset = Literal["quick", "desktop", "paper", "smoke"]
 Study = Literal["antineutron", "herd", "jets"]
 STUDIES: tuple[str, ...] = get_args(Study)
 Tree = dict[str, Any]
+NOT_INHERITED = {"search", "tables"}
 
 
 class Cluster(Settings):
@@ -112,13 +113,50 @@ def merge(base: Mapping[str, Any], *layers: Mapping[str, Any]) -> Tree:
     return merged
 
 
+def _keys_by_architecture(study: str) -> dict[str, set[str]]:
+    section: Any = Config.model_fields[study].annotation
+    _, entry = get_args(section.model_fields["models"].annotation)
+    union = get_args(entry)[0]
+    return {
+        architecture: set(kind.model_fields)
+        for kind in get_args(union) or [union]
+        for architecture in get_args(kind.model_fields["architecture"].annotation)
+    }
+
+
+def _inherit(study: str, models: Tree, ours: Tree) -> Tree:
+    """Fill in each entry that is `like` another. One that the user removed can still be a pattern."""
+    patterns = {k: v for k, v in [*ours.items(), *models.items()] if isinstance(v, dict)}
+    keys_of = _keys_by_architecture(study)
+
+    def filled(name: str, path: tuple[str, ...]) -> Tree:
+        own = dict(patterns[name])
+        if "like" not in own:
+            return own
+        like, key = str(own.pop("like")), f"config: {study}.models.{name}.like"
+        if like not in patterns:
+            raise CalolabError(f"{key}: no model {like}; the nearest is {nearest(like, patterns)}")
+        if like in path:
+            raise CalolabError(f"{key}: {' is like '.join([*path, like])}, in a circle")
+        pattern = filled(like, (*path, like))
+        wanted = keys_of.get(str(own.get("architecture")), set(pattern)) - NOT_INHERITED
+        return merge({k: v for k, v in pattern.items() if k in wanted}, own)
+
+    return {k: filled(k, (k,)) if isinstance(v, dict) else v for k, v in models.items()}
+
+
 def load_config(overrides: Mapping[str, Any]) -> Config:
     defaults = read_config_file(ROOT / "config/config.yaml")
     preset = overrides.get("preset", defaults["preset"])
     if preset not in get_args(Preset):
         suggestion = nearest(str(preset), get_args(Preset))
         raise CalolabError(f"config: there is no preset {preset}; the nearest is {suggestion}")
-    tree = merge(defaults, read_config_file(ROOT / f"config/presets/{preset}.yaml"), overrides)
+    ours = merge(defaults, read_config_file(ROOT / f"config/presets/{preset}.yaml"))
+    tree = merge(ours, overrides)
+    for study in STUDIES:
+        if isinstance(tree[study], dict) and isinstance(tree[study].get("models"), dict):
+            models = _inherit(study, tree[study]["models"], ours[study]["models"])
+            tree[study] = tree[study] | {"models": models}
     try:
         return Config.model_validate(tree)
     except ValidationError as error:

@@ -21,6 +21,22 @@ use rule planned_job as antineutron_convert with:
         "antineutron_shard"
 
 
+# One trial of a search, or of a scan of the learning rate.
+use rule planned_job as antineutron_trial with:
+    output:
+        "work/antineutron/trial/{job}/outcome.json",
+    log:
+        "work/antineutron/trial/{job}/log.txt",
+
+
+# The search's journal after one more wave of trials.
+use rule planned_job as antineutron_tell with:
+    output:
+        "work/antineutron/tell/{job}/journal.log",
+    log:
+        "work/antineutron/tell/{job}/log.txt",
+
+
 # One network. It resumes from a checkpoint in the same folder.
 use rule planned_job as antineutron_train with:
     output:
@@ -70,6 +86,7 @@ use rule planned_job as antineutron_present with:
 
 
 localrules:
+    antineutron_tell,
     antineutron_baseline,
     antineutron_evaluate,
     antineutron_describe,

@@ -2,12 +2,19 @@
 
 from typing import Any
 
-from calolab.antineutron.settings import BASELINES
+from calolab.antineutron.settings import BASELINES, Entry
 from calolab.config import Config
-from calolab.pipeline.common import apply_network, check_overlap, fetch_geant4, train_network
+from calolab.pipeline.common import (
+    apply_network,
+    check_overlap,
+    fetch_geant4,
+    model_module,
+    training_needs,
+)
 from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
 from calolab.settings import Layout
+from calolab.training.search_plan import left_to_search, train_with_search
 
 STUDY, CODE = "antineutron", "calolab.antineutron"
 ROOT_KB, TABLE_KB = 1.0, 0.73  # of one event
@@ -78,12 +85,30 @@ def _event_tables(plan: Plan, config: Config) -> dict[str, list[Job]]:
     return tables | {name: given(files) for name, files in external.items()}
 
 
+def _train(plan: Plan, config: Config, name: str, tables: list[Job]) -> tuple[Job, Job | None]:
+    """The model file, and its search's journal if there is one."""
+    model = config.antineutron.models[name]
+    set_by_user = plan.overrides.get(STUDY, {}).get("models", {}).get(name, {})
+    return train_with_search(
+        plan,
+        STUDY,
+        name,
+        "calolab.training.search_network",
+        left_to_search(model.search, set_by_user),
+        needs=training_needs(model),
+        loads=[model_module(STUDY, model.architecture)],
+        study=STUDY,
+        settings=model.model_dump(mode="json", exclude=set(Entry.model_fields)),
+        tables=tables,
+        seed=config.seed + model.seed_offset,
+        device=config.device,
+    )
+
+
 def plan_study(plan: Plan, config: Config) -> StudyResults:
     study, tables = config.antineutron, _event_tables(plan, config)
-    models = {
-        name: train_network(plan, STUDY, name, settings, tables["test"], config.seed, config.device)
-        for name, settings in sorted(study.models.items())
-    }
+    trained = {name: _train(plan, config, name, tables["test"]) for name in sorted(study.models)}
+    models = {name: model for name, (model, _) in trained.items()}
 
     predictions = []
     for sample, parts in tables.items():

@@ -8,9 +8,12 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
+from calolab.nn.settings import HitNetwork
 from calolab.settings import (
     Layout,
     Patterns,
@@ -21,7 +24,9 @@ from calolab.settings import (
     mapping_only,
     names_other_than,
 )
+from calolab.training.settings import Searchable
 
+PaperTable = Literal["II", "III", "IV", "V", "VI", "VII"]
 BRANCHES = ("m_eng", "m_phi", "m_the", "p_RM", "phi_RM", "the_RM", "runid", "evtid")
 SIMULATED_SAMPLES = ("test", "no_partners")
 BASELINES = ("constant", "clustering", "centroid")
@@ -57,7 +62,14 @@ class Pyramid(Settings):
     head_convolutions: NonNegativeInt
 
 
-class Vic(Training):
+class Entry(Searchable):
+    """What the plan needs to know of a model. Its jobs see these keys at their defaults."""
+
+    tables: list[PaperTable] = Field(default_factory=list)
+    seed_offset: NonNegativeInt = 0
+
+
+class Vic(Entry, Training):
     architecture: Literal["vic"]
     image_width: Literal[60, 120, 240, 480, 960]
     backbone: Backbone
@@ -74,7 +86,12 @@ class Vic(Training):
         return self
 
 
-Model = Annotated[Vic, Field(discriminator="architecture")]
+class Hitnet(Entry, HitNetwork):
+    disturbed_share: Annotated[float, Field(ge=0, le=1)]
+    momentum_weight: NonNegativeFloat
+
+
+Model = Annotated[Vic | Hitnet, Field(discriminator="architecture")]
 FREE_NAMES = names_other_than(*SIMULATED_SAMPLES, *BASELINES)
 
 
@@ -87,4 +104,13 @@ class Antineutron(Settings):
     external: Annotated[Samples, FREE_NAMES]
     layout: Annotated[Layout, mapping_only(*BRANCHES)]
     splits: Splits
+    tables: list[PaperTable]
     models: Annotated[dict[str, Model], FREE_NAMES]
+
+    @field_validator("models")
+    @classmethod
+    def _keep_those_asked_for(
+        cls, models: dict[str, Model], others: ValidationInfo
+    ) -> dict[str, Model]:
+        asked = set(others.data.get("tables", ()))
+        return {name: m for name, m in models.items() if not m.tables or asked & set(m.tables)}

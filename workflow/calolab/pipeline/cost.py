@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from calolab.files import read_json, write_json
 
@@ -30,11 +31,20 @@ class CostRecord:
         self.path, self.threads = folder / "cost.json", threads
         earlier = read_json(self.path) if self.path.exists() else {}
         self.earlier = {} if earlier.get("finished") else earlier
+        self.startup: dict[str, float] = {}
         self.began, self.ended = time.monotonic(), threading.Event()
         self.keeper = threading.Thread(target=self._keep_current, daemon=True)
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> Self:
         self.keeper.start()
+        return self
+
+    def started(self) -> None:
+        """The imports are done, and the work begins."""
+        self.startup = {
+            "startup_wall_s": round(time.monotonic() - self.began, 2),
+            "startup_cpu_s": round(sum(os.times()[:4]), 2),
+        }
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self.ended.set()
@@ -57,4 +67,4 @@ class CostRecord:
             "hardware": hardware(),
             "finished": finished,
         }
-        write_json(self.path, record)
+        write_json(self.path, record | self.startup)

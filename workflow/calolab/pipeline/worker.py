@@ -18,6 +18,7 @@ from pydantic import validate_call
 
 from calolab.errors import CalolabError
 from calolab.files import SCRATCH_PREFIX, atomic, read_json, remove
+from calolab.memory import keep_freed_memory
 from calolab.pipeline.cost import CostRecord
 from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
 from calolab.pipeline.gpus import VISIBLE, claim_gpus
@@ -56,6 +57,7 @@ def perform(output: Path, gpus: int, on_cluster: bool) -> None:
     order = read_json(output.parent / "job.json")
     # From the config and not from --cores: other thread counts round differently.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(order["threads"])))
+    keep_freed_memory()
     check_unchanged(order)
     for leftover in output.parent.glob(f"{SCRATCH_PREFIX}*"):
         remove(leftover)
@@ -67,9 +69,10 @@ def perform(output: Path, gpus: int, on_cluster: bool) -> None:
         os.environ[VISIBLE] = ""
     # A cluster hands out the GPUs itself.
     cards = nullcontext() if on_cluster else claim_gpus(gpus * (arguments.get("device") != "cpu"))
-    with cards, atomic(output) as scratch, CostRecord(output.parent, order["threads"]):
-        module, _, function = order["call"].partition(":")
-        call = validate_call(getattr(import_module(module), function))
+    with cards, atomic(output) as scratch, CostRecord(output.parent, order["threads"]) as cost:
+        modules = [import_module(name) for name in order["modules"]]
+        call = validate_call(getattr(modules[0], order["call"].partition(":")[2]))
+        cost.started()
         call(output=scratch, **arguments)
     with suppress(OSError):  # folders, and some disks, cannot be linked
         output.with_name(SPARE).hardlink_to(output)

@@ -52,9 +52,11 @@ def fit_and_save(
     torch.set_num_threads(network.settings.threads)
     # Not a declared output: Snakemake would delete that after a kill.
     checkpoint = output.with_name("checkpoint.pt")
-    trainer = Trainer(network, EventTable(tables), seed, checkpoint)
+    table = EventTable(tables)
+    trainer = Trainer(network, table, seed, checkpoint)
     history = trainer.fit()
     if trainer.team.leads:
+        network.calibrate(table, rows_of(table, "validation"))
         save_network(output, study, network, history)
 
 

@@ -24,6 +24,9 @@ class Network(nn.Module):
     def fit_preprocessing(self, table: EventTable, training_rows: Array) -> None:
         """Learn any scaling from the training events, and keep it in buffers."""
 
+    def calibrate(self, table: EventTable, validation_rows: Array) -> None:
+        """After training: fit any uncertainties to the validation events, and keep it in buffers."""
+
     def augment(self, events: Events, rng: np.random.Generator) -> Events:
         """Change a whole training batch at random, before it is shared among processes."""
         return events

@@ -71,6 +71,9 @@ def _ask(
     pruner = optuna.pruners.MedianPruner(2, n_warmup_steps=strategy.prune_after)
     study = optuna.create_study(pruner=pruner)
     study.add_trials(read_trials(journal))
+    if strategy.scan:
+        study.enqueue_trial(strategy.scan[number])
+        return study.ask(_distributions(strategy.space))
     if not study.trials:  # the first trial is the configured model, as far as the space allows
         space = strategy.space
         study.enqueue_trial({k: settings[k] for k in space if _allows(space[k], settings[k])})

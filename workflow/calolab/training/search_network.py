@@ -1,5 +1,6 @@
 """A search's jobs for any network: one trial, and the final training."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,15 @@ def in_steps(settings: dict[str, Any], table: EventTable) -> dict[str, Any]:
     return settings | {"steps": settings["epochs"] * per_epoch, "validations": settings["epochs"]}
 
 
+def shortened(settings: dict[str, Any], share: float) -> dict[str, Any]:
+    """The same schedule in a share of the steps. The warm-up takes at most a third of those."""
+    if share == 1:
+        return settings
+    steps, validations = (math.ceil(share * settings[key]) for key in ("steps", "validations"))
+    warmup = min(settings["warmup_steps"], steps // 3)
+    return settings | {"steps": steps, "validations": validations, "warmup_steps": warmup}
+
+
 def _scores(history: History) -> list[float]:
     return [entry["score"] for entry in history]
 
@@ -41,7 +51,8 @@ def trial(
     table, checkpoint = EventTable(tables), output.with_name("checkpoint.pt")
 
     def objective(tried: dict[str, Any], should_prune: ShouldPrune) -> list[float]:
-        network = jobs.seeded_network(study, in_steps(tried, table), seed, device)
+        settings = shortened(in_steps(tried, table), strategy.trial_share)
+        network = jobs.seeded_network(study, settings, seed, device)
         trainer = Trainer(network, table, seed, checkpoint, lambda h: should_prune(_scores(h)))
         try:
             return _scores(trainer.fit())

@@ -41,12 +41,14 @@ def train_with_search(
     if search is not None:
         strategy = Strategy.model_validate(search.model_dump(exclude={"trials"}))
         # Trials run side by side, so each takes one GPU however many the final training spans.
-        alone = replace(needs, gpus=min(needs.gpus, 1), minutes=needs.minutes * max(needs.gpus, 1))
+        minutes = 0.2 + needs.minutes * max(needs.gpus, 1) * search.trial_share
+        alone = replace(needs, gpus=min(needs.gpus, 1), minutes=minutes)
         per_trial = {"strategy": strategy, "needs": alone}
-        for first in range(0, search.trials, search.wave):
+        trials = min(search.trials, len(search.scan) or search.trials)
+        for first in range(0, trials, search.wave):
             outcomes = [
                 add("trial", f"{label}_{number}", "outcome.json", **per_trial, number=number)
-                for number in range(first, min(first + search.wave, search.trials))
+                for number in range(first, min(first + search.wave, trials))
             ]
             journal = plan.add(
                 f"{study}/tell",

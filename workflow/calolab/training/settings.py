@@ -34,6 +34,13 @@ class Strategy(Settings):
     wave: PositiveInt = 4
     random_trials: NonNegativeInt = 4
     prune_after: PositiveInt = 5
+    trial_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+    @property
+    def scan(self) -> list[dict[str, Any]]:
+        """A space of one listed key needs no sampler: each value is tried once, in order."""
+        (key, options), *others = self.space.items()
+        return [] if others or isinstance(options, Range) else [{key: v} for v in options]
 
 
 class Search(Strategy):
