@@ -125,7 +125,7 @@ def _keys_by_architecture(study: str) -> dict[str, set[str]]:
 
 
 def _inherit(study: str, models: Tree, ours: Tree) -> Tree:
-    """Fill in each entry that is `like` another. One that the user removed can still be a pattern."""
+    """Fill in each entry that is `like` another. A removed one can still be a pattern."""
     patterns = {k: v for k, v in [*ours.items(), *models.items()] if isinstance(v, dict)}
     keys_of = _keys_by_architecture(study)
 

@@ -125,5 +125,6 @@ class Training(Settings):
     validation_events: PositiveInt = 10_000
     patience: PositiveInt | None = None
     group_by_length: bool = False
+    mixed_precision: bool = True
     threads: PositiveInt = 1
     resources: Resources = Field(default_factory=Resources, exclude=True)

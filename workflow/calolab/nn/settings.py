@@ -14,6 +14,7 @@ class HitNetwork(Training):
     heads: PositiveInt
     layers: PositiveInt
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    mixed_precision: bool = False  # 16 bits cannot hold the distances between hits
 
     @model_validator(mode="after")
     def _heads_share_the_width(self) -> Self:

@@ -4,6 +4,7 @@ import io
 import math
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -114,7 +115,7 @@ class Trainer:
             group["lr"] = learning_rate(self.settings, state.step)
 
         events = network.augment(events, stream(self.seed, "augment", state.step))
-        with mixed_precision(network.device):
+        with self._precision():
             terms = self.team.loss(events)
         self.optimizer.zero_grad()
         self.scaler.scale(terms["loss"]).backward()
@@ -131,6 +132,10 @@ class Trainer:
             state.term_sums[name] = state.term_sums.get(name, 0.0) + value
         return values["loss"]
 
+    def _precision(self) -> AbstractContextManager[Any]:
+        wanted = self.settings.mixed_precision
+        return mixed_precision(self.network.device) if wanted else nullcontext()
+
     def _require_finite(self, what: str, value: float) -> None:
         if not math.isfinite(value):
             raise DivergedError(
@@ -144,7 +149,7 @@ class Trainer:
         batches = self.table.batches(
             self.validation_rows, max(1, self.settings.batch_size // self.team.size)
         )
-        with torch.no_grad(), mixed_precision(network.device):
+        with torch.no_grad(), self._precision():
             return network.validate((len(b), network.batch_on_device(b)) for b in batches)
 
     def _validate(self) -> None:

@@ -25,7 +25,7 @@ class Network(nn.Module):
         """Learn any scaling from the training events, and keep it in buffers."""
 
     def calibrate(self, table: EventTable, validation_rows: Array) -> None:
-        """After training: fit any uncertainties to the validation events, and keep it in buffers."""
+        """After training: fit any uncertainties to the validation events, in buffers."""
 
     def augment(self, events: Events, rng: np.random.Generator) -> Events:
         """Change a whole training batch at random, before it is shared among processes."""
