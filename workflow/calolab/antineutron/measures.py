@@ -26,6 +26,19 @@ def relative_error_pct(rows: Predictions) -> Array:
     return 100 * np.abs(rows["momentum"] - rows["true_momentum"]) / rows["true_momentum"]
 
 
+def direction_is_covered(rows: Predictions) -> Array:
+    return angular_bias_deg(rows) <= np.degrees(rows["direction_radius"])
+
+
+def momentum_is_covered(rows: Predictions) -> Array:
+    true = rows["true_momentum"]
+    return (rows["momentum_low"] <= true) & (true <= rows["momentum_high"])
+
+
+COVERED = {"direction": direction_is_covered, "momentum": momentum_is_covered}
+"""Whether each event's truth lies inside the 68% interval that its model gave."""
+
+
 def most_confident_first(rows: Predictions) -> Array:
     return np.argsort(-rows["confidence"], kind="stable")
 
