@@ -24,6 +24,7 @@ from pydantic_core import PydanticCustomError
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Device = Literal["auto", "cpu", "cuda"]
+EnergyUnit = Literal["keV", "MeV", "GeV", "TeV"]
 Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 """Paths as users type them: one or a list, with `~` and globs."""
 Samples = dict[str, Annotated[Patterns, Field(min_length=1)]]
@@ -46,6 +47,7 @@ def names_other_than(*taken: str) -> AfterValidator:
 
 def mapping_only(*branches: str) -> AfterValidator:
     """For `layout`, which can map only the branches that a study reads."""
+    branches += ("n_hit",)
 
     def check(layout: "Layout") -> "Layout":
         for name in sorted(layout.branches.keys() - branches):
@@ -97,6 +99,15 @@ class Layout(Settings):
 
     tree: str | None = None
     branches: dict[str, str] = {}
+    rows_apart: Literal["same_event", "other_event"] | None = None
+
+
+class CellLayout(Layout):
+    """For a calorimeter whose hits are each one energy."""
+
+    hit_energy_unit: EnergyUnit = "GeV"
+    energy_unit: EnergyUnit = "GeV"
+    threshold_mev: NonNegativeFloat = 0
 
 
 class Resources(Settings):

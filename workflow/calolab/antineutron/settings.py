@@ -15,7 +15,7 @@ from pydantic import (
 
 from calolab.nn.settings import HitNetwork
 from calolab.settings import (
-    Layout,
+    CellLayout,
     Patterns,
     Samples,
     Settings,
@@ -39,6 +39,10 @@ class Simulation(Settings):
     track_cone_deg: Annotated[float, Field(ge=0, le=60)]
     selection_mev: Annotated[float, Field(ge=0, le=500)]
     selection_cone_deg: Annotated[float, Field(gt=0, le=180)]
+
+
+class FileLayout(CellLayout):
+    angle_unit: Literal["rad", "deg"] = "rad"
 
 
 class Backbone(Settings):
@@ -102,7 +106,7 @@ class Antineutron(Settings):
     simulation: Simulation
     files: Patterns
     external: Annotated[Samples, FREE_NAMES]
-    layout: Annotated[Layout, mapping_only(*BRANCHES)]
+    layout: Annotated[FileLayout, mapping_only(*BRANCHES)]
     splits: Splits
     tables: list[PaperTable]
     models: Annotated[dict[str, Model], FREE_NAMES]

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from calolab.settings import (
-    Layout,
+    CellLayout,
     Patterns,
     Samples,
     Settings,
@@ -30,7 +30,6 @@ Bands = Annotated[
     list[Band], Field(min_length=1), AfterValidator(lambda given: [b for b in BANDS if b in given])
 ]
 Share = Annotated[float, Field(gt=0, le=1)]
-EnergyUnit = Literal["keV", "MeV", "GeV", "TeV"]
 BRANCHES = ("hit_x", "hit_y", "hit_z", "hit_e", "pdg", "energy", "event")
 BASELINE = "lateral_cut"
 FREE_NAMES = names_other_than(*BANDS, BASELINE)
@@ -42,10 +41,8 @@ class Simulation(Settings):
     geant4_commands: list[str]
 
 
-class FileLayout(Layout):
+class FileLayout(CellLayout):
     length_unit: Literal["mm", "cm", "m"] = "cm"
-    hit_energy_unit: EnergyUnit = "GeV"
-    energy_unit: EnergyUnit = "GeV"
     origin: tuple[float, float, float] = (0, 0, 0)
 
 
