@@ -9,12 +9,13 @@ from typing import Any, Protocol
 from calolab.config import STUDIES, load_config
 from calolab.errors import CalolabError
 from calolab.files import read_json, write_json
-from calolab.paths import PACKAGE, RESULTS, WORK
+from calolab.paths import RESULTS, WORK
 from calolab.pipeline import locks
 from calolab.pipeline.changes import Changes
 from calolab.pipeline.plan import SPARE, Job, Needs, Plan, StudyResults, upstream
 from calolab.pipeline.publish import is_whole
 from calolab.pipeline.resources import estimate, pending, request
+from calolab.report.plan import plan_report
 
 
 class Wildcards(Protocol):
@@ -25,7 +26,7 @@ class Run:
     def __init__(self, overrides: Mapping[str, Any]) -> None:
         self.config = load_config(overrides)
         self.plan = Plan(self.config.paths_from, overrides)
-        self.report = self._plan_report(self._plan_studies())
+        self.report = plan_report(self.plan, self.config, self._plan_studies())
         self.jobs = upstream([self.report])
         self.plan.fingerprints.save()
         self.changes = Changes(self.config, self.jobs)
@@ -49,27 +50,6 @@ class Run:
                     if all(job.output.exists() for job in results.jobs):
                         studies[study] = results
         return studies
-
-    def _plan_report(self, studies: Mapping[str, StudyResults]) -> Job:
-        jobs = upstream(job for results in studies.values() for job in results.jobs)
-        return self.plan.add(
-            "report/build",
-            self.config.preset,
-            "calolab.report.build:build",
-            "results",
-            metrics=[job for results in studies.values() for job in results.metrics],
-            sections=[job for results in studies.values() for job in results.sections],
-            models={study: dict(results.models) for study, results in studies.items()},
-            job_folders=[str(job.folder) for job in jobs],
-            config=self.config.model_dump(
-                mode="json",
-                include={"preset", "seed", "device", *studies},
-                # Paths say nothing to a reader elsewhere; the checksums stand for them.
-                exclude={study: {"files", "external"} for study in studies},
-            ),
-            input_files=sorted({(f.path.name, f.checksum) for j in jobs for f in j.user_files}),
-            template=self.plan.fingerprints.checksum(PACKAGE / "report/report.html.j2"),
-        )
 
     def job(self, wildcards: Wildcards) -> Job:
         if wildcards.job not in self.plan.jobs:
