@@ -1,13 +1,15 @@
 import json
 
+import awkward as ak
 import numpy as np
 import pytest
 
 from calolab.antineutron import grid
 from calolab.antineutron.convert import convert
+from calolab.antineutron.settings import FileLayout
 from calolab.errors import CalolabError
 from calolab.events.table import EventTable
-from calolab.settings import Layout, Splits
+from calolab.settings import Splits
 from support import reference_file, write_tree
 
 # Two events, one of them empty, whose hits lie in the boxes given beside them.
@@ -31,9 +33,9 @@ COCO = {
 }
 
 
-def converted(source):
+def converted(source, **layout):
     output = source.with_name("events.arrow")
-    convert(output, source, Layout(), Splits(validation=0.3, test=0.3), 1)
+    convert(output, source, FileLayout(**layout), Splits(validation=0.3, test=0.3), 1)
     table = EventTable([output])
     return table.take(np.arange(len(table)))
 
@@ -64,6 +66,23 @@ def test_root_files_as_people_write_them(tmp_path, change):
     assert_is_the_clean_sample(converted(write_tree(tmp_path / "f.root", "TreeAna", TREE | change)))
 
 
+def test_other_units_can_be_stated(tmp_path):
+    factors = {name: 1000 if name in ("m_eng", "p_RM") else 180 / np.pi for name in TREE}
+    theirs = {name: ak.Array(values) * factors[name] for name, values in TREE.items()}
+    path = write_tree(tmp_path / "f.root", "TreeAna", theirs)
+    events = converted(path, hit_energy_unit="MeV", energy_unit="MeV", angle_unit="deg")
+    assert_is_the_clean_sample(events)
+    assert events.columns["true_theta"] == pytest.approx(TREE["the_RM"])
+
+
+def test_a_threshold_applies_to_a_crystals_sum(tmp_path):
+    hits = {"m_eng": [0.001, 0.001, 0.0015], "m_phi": [0.02, 0.02, 1.0], "m_the": [1.55] * 3}
+    path = write_tree(tmp_path / "f.root", "TreeAna", TREE | {k: [v, []] for k, v in hits.items()})
+    events = converted(path, threshold_mev=2)
+    assert events.counts.tolist() == [1, 0]
+    assert grid.CELL_BOXES[events.hits["cell"]].tolist() == [BOXES[1]]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_json_gives_the_same_events_and_splits_as_root(tmp_path, encoding):
     (tmp_path / "f.JSON").write_text(json.dumps(COCO, indent=1), encoding, newline="\r\n")
@@ -76,10 +95,12 @@ def test_json_gives_the_same_events_and_splits_as_root(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"m_eng": [[250, 2, 500.0], []]}, "m_eng is 250; it must be GeV"),
+        ({"m_eng": [[250, 2, 500.0], []]}, "m_eng is 500; it must be GeV"),
         ({"m_eng": [[1, -0.1, 1], []]}, "cannot be negative"),
         ({"p_RM": [800.0, 500]}, "p_RM is 800; it must be GeV"),
         ({"p_RM": [0.8, 0]}, "entry 1: p_RM is 0; it must be positive"),
+        ({"p_RM": [8e-4, 5e-4]}, "all are as slow; check layout.energy_unit"),
+        ({"evtid": [1.0, 2.5]}, "entry 1: evtid is 2.5; it must be a 64-bit integer"),
         ({"m_the": [[91, 88, 21.0], []]}, "m_the is 91; it must be radians"),
         ({"phi_RM": [-170.0, 57]}, "phi_RM is -170; it must be radians"),
         ({"m_the": [[1.59, 1.55, 0.1], []]}, "no crystal lies at m_the = 0.1"),

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calolab.errors import CalolabError
-from calolab.events import root
-from calolab.events.root import Branches, read_root
+from calolab.events import branches, root
+from calolab.events.branches import Branches
+from calolab.events.root import read_root
 from calolab.events.table import Events
 from calolab.settings import Layout
 from support import reference_file, write_tree
@@ -39,6 +40,43 @@ def test_every_event_comes_back_in_order(tmp_path_factory, hits, kind, compressi
         events = read(path)
     assert ak.unflatten(events.hits["e"], events.counts).tolist() == hits
     assert events.columns["label"].tolist() == events.columns["entry"].tolist() == labels
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 4), min_size=1, max_size=6), min_size=1, max_size=5),
+    st.sampled_from(["mktree", "mkrntuple"]),
+    st.integers(1, 8),
+    st.integers(1, 8),
+)
+def test_baskets_and_chunks_of_any_size_lose_nothing(tmp_path_factory, baskets, kind, chunk, most):
+    counts, path = np.concatenate(baskets), tmp_path_factory.getbasetemp() / "baskets.root"
+    hits = ak.unflatten(np.arange(counts.sum(), dtype=float), counts)
+    rows = np.split(np.arange(len(counts)), np.cumsum([len(b) for b in baskets])[:-1])
+    parts = [{"e": hits[some], "x": -hits[some], "label": some} for some in rows]
+    with uproot.recreate(path) as file:
+        tree = getattr(file, kind)("events", parts[0])
+        for part in parts[1:]:
+            tree.extend(part)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(root, "ENTRIES_PER_CHUNK", chunk)
+        patch.setattr(branches, "HITS_PER_CHUNK", most)
+        events = read(path)
+    assert events.counts.tolist() == counts.tolist()
+    assert events.hits["e"].tolist() == (-events.hits["x"]).tolist() == list(range(counts.sum()))
+    assert events.columns["label"].tolist() == events.columns["entry"].tolist()
+
+
+def test_arrays_of_fixed_size_are_cut_at_their_counter(tmp_path, capsys):
+    stale = np.array([[1.0, 2.0], [1.0, 2.0], [3.0, 2.0]])
+    with uproot.recreate(path := tmp_path / "f.root") as file:
+        content = {"e": stale, "x": stale, "label": np.arange(3), "nh": np.array([2, 0, 1])}
+        file.mktree("events", content | {"too_many": np.array([2, 3, 1])})
+    assert read(path, branches={"n_hit": "nh"}).hits["e"].tolist() == [1, 2, 3]
+    assert not capsys.readouterr().out
+    assert read(path).counts.tolist() == [2, 2, 2]
+    assert "map it as layout.branches.n_hit" in capsys.readouterr().out
+    with pytest.raises(CalolabError, match="entry 1: n_hit is 3, which the arrays cannot hold"):
+        read(path, branches={"n_hit": "too_many"})
 
 
 @pytest.mark.parametrize("name", ["other", "folder/events", "folder/other"])
@@ -82,9 +120,9 @@ def test_an_empty_tree_gives_no_events(tmp_path):
     ],
 )
 def test_a_fault_is_named_with_its_file(tmp_path, change, message):
-    branches = {name: list(values) for name, values in (CLEAN | change).items() if values}
+    content = {name: list(values) for name, values in (CLEAN | change).items() if values}
     with pytest.raises(CalolabError, match=rf"f\.root.*{message}"):
-        read(write_tree(tmp_path / "f.root", "events", branches))
+        read(write_tree(tmp_path / "f.root", "events", content))
 
 
 @pytest.mark.parametrize("kept", [0, 0.02, 0.3])

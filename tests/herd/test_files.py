@@ -61,6 +61,8 @@ def test_every_event_lands_in_one_band(tmp_path):
         ("hit_x hit_y hit_z", 10, "in no cube.*length_unit"),
         ("hit_x hit_y hit_z", 0.01, "central cube.*length_unit"),
         ("hit_e", 1000, "hit_energy_unit"),
+        ("hit_e", 0.001, "only .* GeV; check layout.hit_energy_unit"),
+        ("hit_x", -0.9, "in no cube.*origin"),
         ("hit_e", -1, "negative"),
         ("energy", 1000, "above 10 TeV.*energy_unit"),
         ("energy", 0.001, "far more than the particle had"),

@@ -131,6 +131,12 @@ def test_a_unit_meant_for_another_file_is_refused(tmp_path):
         read(path, unit_gev=1)
 
 
+def test_empty_jets_at_the_start_do_not_hide_a_wrong_unit(tmp_path):
+    hdf5(path := tmp_path / "gev.h5", np.vstack([0 * LAST, LAST]), y=None)
+    with pytest.raises(CalolabError, match="state the file's unit"):
+        read(path)
+
+
 def test_negative_pixels_are_counted(tmp_path, capsys):
     images = IMAGES.copy()
     images[1, 0, :3, 0] = -0.1

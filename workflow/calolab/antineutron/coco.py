@@ -11,6 +11,7 @@ import ijson
 import numpy as np
 
 from calolab.antineutron.grid import CELL_BOXES, cell_at
+from calolab.arrays import Array
 from calolab.errors import CalolabError
 from calolab.events.checks import check_readable, refuse
 from calolab.events.table import Events, offsets_of
@@ -34,24 +35,29 @@ def _labels(path: Path) -> dict[int, list[float]]:
     return labels
 
 
-def _to_events(path: Path, images: list[Any], labels: dict[int, list[float]], start: int) -> Events:
+def _truth(path: Path, images: list[Any], labels: dict[int, list[float]]) -> dict[str, Array]:
     for image in images:
         if image["id"] not in labels:
             raise CalolabError(f"{path}: image {image['id']} has no annotation")
+    truth = np.array([labels[image["id"]] for image in images], np.float64)
+    return dict(zip(LABELS, truth.T, strict=True))
+
+
+def _to_events(path: Path, images: list[Any], truth: dict[str, Array], start: int) -> Events:
+    for image in images:
         if len(image["m_eng"]) != len(image["xyxy"]):
             raise CalolabError(f"{path}: image {image['id']} has unequal m_eng and xyxy")
     flat = [edge for image in images for box in image["xyxy"] for edge in box]
     boxes = np.array(flat, np.int64).reshape(-1, 4)
     energy = np.array([energy for image in images for energy in image["m_eng"]], np.float64)
     cell = cell_at(boxes[:, 0], boxes[:, 1])
-    truth = np.array([labels[image["id"]] for image in images], np.float64)
     events = Events(
         offsets_of([len(image["m_eng"]) for image in images]),
         {"cell": cell, "m_eng": energy},
         {
             "entry": start + np.arange(len(images)),
             "id": np.array([image["id"] for image in images], np.int64),
-            **dict(zip(LABELS, truth.T, strict=True)),
+            **truth,
         },
     )
     check_readable(path, events)
@@ -60,17 +66,17 @@ def _to_events(path: Path, images: list[Any], labels: dict[int, list[float]], st
     return events
 
 
-def read_coco(path: Path) -> Iterator[Events]:
+def read_coco(path: Path, labelled: bool) -> Iterator[Events]:
     """Every image, in order, with hits `cell` and `m_eng`."""
     start = 0
     try:
-        labels, images = _labels(path), _items(path, "images")
+        labels, images = _labels(path) if labelled else {}, _items(path, "images")
         while chunk := list(islice(images, IMAGES_PER_CHUNK)):
-            yield _to_events(path, chunk, labels, start)
+            yield _to_events(path, chunk, _truth(path, chunk, labels) if labelled else {}, start)
             start += len(chunk)
     except KeyError as error:
         raise CalolabError(f"{path}: an image or an annotation lacks {error}") from error
-    except (ijson.JSONError, ValueError, TypeError) as error:
+    except (ijson.JSONError, ValueError, TypeError, OverflowError) as error:
         reason = str(error).splitlines()[0]
         raise CalolabError(
             f"{path} is not the authors' JSON, or is cut short ({reason})"

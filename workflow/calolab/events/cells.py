@@ -3,7 +3,32 @@
 import numpy as np
 
 from calolab.arrays import Array
+from calolab.events.checks import Source, refuse
 from calolab.events.table import Events, offsets_of
+from calolab.settings import CellLayout
+
+IN_GEV = {"keV": 1e-6, "MeV": 1e-3, "GeV": 1.0, "TeV": 1e3}
+ROUNDING = 1e-6  # a hit exactly at a threshold stays, in float32 too
+
+
+def with_energy(path: Source, raw: Events, name: str, layout: CellLayout) -> Events:
+    """The hits that hold any energy, with it in GeV. Padding may lie anywhere, so it goes first."""
+    given = raw.hits[name]
+    refuse(path, raw, True, given < 0, given, f"{name} is {{}}; an energy cannot be negative")
+    hits = raw.hits | {name: given.astype(np.float64) * IN_GEV[layout.hit_energy_unit]}
+    return only_hits(Events(raw.offsets, hits, raw.columns), given > 0)
+
+
+def above_threshold(events: Events, layout: CellLayout) -> Events:
+    lowest = layout.threshold_mev * IN_GEV["MeV"] * (1 - ROUNDING)
+    return only_hits(events, events.hits["energy"] >= lowest)
+
+
+def only_hits(events: Events, kept: Array) -> Events:
+    if kept.all():
+        return events
+    hits = {name: values[kept] for name, values in events.hits.items()}
+    return Events(offsets_of(kept)[events.offsets], hits, events.columns)
 
 
 def sum_per_cell(events: Events, cell: Array, energy: Array, cells: int) -> Events:

@@ -8,10 +8,16 @@ from calolab.arrays import Array
 from calolab.errors import CalolabError
 from calolab.events.table import Events
 
+Source = Path | str
+"""What a message names: a file, or the arrays that a caller passed."""
+
 MAX_HITS = 100_000
+ENOUGH_HITS = 20  # to judge a unit by
 
 
-def refuse(path: Path, events: Events, per_hit: bool, bad: Array, values: Array, why: str) -> None:
+def refuse(
+    path: Source, events: Events, per_hit: bool, bad: Array, values: Array, why: str
+) -> None:
     """Stop at the first bad value. `why` has a {} for it."""
     if bad.any():
         first = int(bad.argmax())
@@ -19,10 +25,22 @@ def refuse(path: Path, events: Events, per_hit: bool, bad: Array, values: Array,
         raise CalolabError(f"{path}, entry {entry}: {why.format(f'{values[first]:g}')}")
 
 
-def check_readable(path: Path, events: Events) -> None:
-    """What holds for any detector."""
+def check_counts(path: Source, events: Events) -> None:
     counts = events.counts
     refuse(path, events, False, counts > MAX_HITS, counts, f"{{}} hits; the limit is {MAX_HITS:,}")
+
+
+def check_readable(path: Source, events: Events) -> None:
+    """What holds for any detector."""
+    check_counts(path, events)
     for per_hit, group in ((True, events.hits), (False, events.columns)):
         for name, values in group.items():
             refuse(path, events, per_hit, ~np.isfinite(values), values, f"{name} is {{}}")
+
+
+def whole_numbers(path: Source, events: Events, name: str, otherwise: Array) -> Array:
+    """An identifier, which an ntuple may store as a float."""
+    values = events.columns.get(name, otherwise)
+    bad = (values % 1 != 0) | (np.abs(values.astype(np.float64)) > 2.0**63)
+    refuse(path, events, False, bad, values, f"{name} is {{}}; it must be a 64-bit integer")
+    return values.astype(np.int64)

@@ -1,33 +1,31 @@
 """The one ROOT reader: a TTree or an RNTuple, streamed as chunks of events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import awkward as ak
-import numpy as np
 import uproot
 
 from calolab.errors import CalolabError
-from calolab.events.checks import check_readable
-from calolab.events.table import Events, offsets_of
+from calolab.events.branches import (
+    COUNTER,
+    Branches,
+    events_of,
+    flat_numbers,
+    has_fixed_size,
+    in_pieces,
+    stored_names,
+)
+from calolab.events.rows import Rows, events_of_rows
+from calolab.events.table import Events
+from calolab.progress import announce
 from calolab.settings import Layout
 
-ENTRIES_PER_CHUNK = 10_000  # by entries: uproot's steps in bytes overshoot several times
+ENTRIES_PER_CHUNK = 5000  # by entries: uproot's steps in bytes overshoot several times
+ROWS_PER_CHUNK = 200_000
 TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
-
-
-@dataclass(frozen=True)
-class Branches:
-    """What a study reads, by the names of its own layout."""
-
-    tree: str
-    per_hit: Sequence[str]
-    per_event: Sequence[str] = ()
-    optional: Sequence[str] = ()
-    """Per event, and read where the file has them."""
 
 
 @contextmanager
@@ -56,27 +54,52 @@ def _find_tree(path: Path, file: Any, usual: str, chosen: str | None) -> Any:
     )
 
 
-def _to_events(path: Path, arrays: dict[str, Any], per_hit: Sequence[str], start: int) -> Events:
-    hits, columns, counts = {}, {}, None
-    for name, values in arrays.items():
-        shape = "a list of numbers" if name in per_hit else "one number"
-        flat = ak.to_numpy(ak.flatten(values, axis=None))
-        if values.ndim != 1 + (name in per_hit) or flat.dtype.kind not in "biuf":
-            raise CalolabError(
-                f"{path}: {name} must be {shape} per event, not {values.type.content}"
-            )
-        if name not in per_hit:
-            columns[name] = flat
+def _steps(tree: Any, branch: Any, size: int) -> Iterator[Any]:
+    """`size` entries at a time. Reads end where baskets do, so that each is unpacked once."""
+    if isinstance(branch, uproot.TBranch):
+        ends = branch.entry_offsets
+    else:
+        ends = [part.num_first_entry + part.num_entries for part in tree.cluster_summaries]
+    held, read = [], 0
+    for end in ends:
+        if end - read + sum(map(len, held)) < size and end < tree.num_entries:
             continue
-        hits[name], lengths = flat, ak.to_numpy(ak.num(values))
-        counts = lengths if counts is None else counts
-        if (unequal := np.flatnonzero(lengths != counts)).size:
-            raise CalolabError(
-                f"{path}, entry {start + unequal[0]}: {name} has {lengths[unequal[0]]} values, "
-                f"but {per_hit[0]} has {counts[unequal[0]]}"
-            )
-    assert counts is not None, "a study reads at least one branch per hit"
-    return Events(offsets_of(counts), hits, {"entry": start + np.arange(len(counts))} | columns)
+        held.append(branch.array(entry_start=read, entry_stop=end))
+        values, read = ak.concatenate(held) if len(held) > 1 else held[0], end
+        whole = len(values) if end == tree.num_entries else len(values) - len(values) % size
+        yield from (values[start : start + size] for start in range(0, whole, size))
+        if end == tree.num_entries:
+            return
+        held = [values[whole:]]
+
+
+def _blocks(tree: Any, stored: Mapping[str, str], size: int) -> Iterator[dict[str, Any]]:
+    steps = [_steps(tree, tree[branch], size) for branch in stored.values()]
+    return (dict(zip(stored, block, strict=True)) for block in zip(*steps, strict=True))
+
+
+def _row_per_hit(
+    path: Path, tree: Any, stored: dict[str, str], branches: Branches, layout: Layout
+) -> Iterator[Events]:
+    def read(names: Iterable[str]) -> Iterator[Rows]:
+        for block in _blocks(tree, {name: stored[name] for name in names}, ROWS_PER_CHUNK):
+            yield {name: flat_numbers(path, name, block[name], False) for name in block}
+
+    if branches.numbers[-1] not in stored:
+        raise CalolabError(
+            f"{path} has one row per hit, and no {branches.numbers[-1]} to group the rows by; "
+            f"map it in layout.branches. It has: {', '.join(tree.keys())}"
+        )
+    names = [name for name in stored if name != COUNTER]
+    numbers = [name for name in branches.numbers if name in stored]
+    return events_of_rows(path, read, names, branches.per_hit, numbers, layout)
+
+
+def _row_per_event(
+    path: Path, tree: Any, stored: dict[str, str], branches: Branches
+) -> Iterator[Events]:
+    for index, block in enumerate(_blocks(tree, stored, ENTRIES_PER_CHUNK)):
+        yield events_of(path, block, branches.per_hit, index * ENTRIES_PER_CHUNK)
 
 
 def read_root(path: Path, branches: Branches, layout: Layout | None = None) -> Iterator[Events]:
@@ -85,26 +108,25 @@ def read_root(path: Path, branches: Branches, layout: Layout | None = None) -> I
     # An open file, so that uproot reads no URL or `:object` into the user's path.
     with _blaming(path), path.open("rb") as handle, uproot.open(handle, array_cache=None) as file:
         tree = _find_tree(path, file, branches.tree, layout.tree)
-        present = tree.keys()
-        optional = [
-            name for name in branches.optional if name in present or name in layout.branches
-        ]
-        wanted = [*branches.per_hit, *branches.per_event, *optional]
-        stored = {name: layout.branches.get(name, name) for name in wanted}
-        if missing := [name for name in stored.values() if name not in tree]:
-            raise CalolabError(
-                f"{path} has no branch {', '.join(missing)}; map other names in layout.branches. "
-                f"It has: {', '.join(present)}"
-            )
+        stored = stored_names(path, branches, layout, tree, tree.keys())
         for name in stored.values():
             if tree[name].num_entries != tree.num_entries:
                 raise CalolabError(
                     f"{path}: {name} has {tree[name].num_entries} entries, but the tree has "
                     f"{tree.num_entries}; its writer may have died"
                 )
-        for start in range(0, tree.num_entries, ENTRIES_PER_CHUNK):
-            span = {"entry_start": start, "entry_stop": start + ENTRIES_PER_CHUNK}
-            arrays = {name: tree[branch].array(**span) for name, branch in stored.items()}
-            events = _to_events(path, arrays, branches.per_hit, start)
-            check_readable(path, events)
-            yield events
+        if not tree.num_entries:
+            return
+        first = [tree[stored[name]].array(entry_stop=1) for name in branches.per_hit]
+        if has_fixed_size(first[0]) and COUNTER not in stored:
+            announce(
+                f"{path}: its arrays have a fixed size, and every place that holds energy is read "
+                f"as a hit; if a branch counts the hits, map it as layout.branches.{COUNTER}"
+            )
+        if branches.numbers and all(values.ndim == 1 for values in first):
+            chunks = _row_per_hit(path, tree, stored, branches, layout)
+        else:
+            chunks = _row_per_event(path, tree, stored, branches)
+        del first  # a view of whole baskets
+        for chunk in chunks:
+            yield from in_pieces(chunk)

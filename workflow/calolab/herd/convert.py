@@ -5,30 +5,32 @@ Hits are `cell`, a row of detector.CENTRES_CM, and `energy` (GeV). Columns are `
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from calolab.arrays import Array
-from calolab.events.cells import sum_per_cell
-from calolab.events.checks import refuse
-from calolab.events.root import Branches, read_root
+from calolab.events.branches import Branches
+from calolab.events.cells import IN_GEV, above_threshold, sum_per_cell, with_energy
+from calolab.events.checks import ENOUGH_HITS, Source, refuse, whole_numbers
+from calolab.events.reading import counted
+from calolab.events.root import read_root
 from calolab.events.splits import assign_splits, identity_of, identity_of_hits
 from calolab.events.table import Events, EventTable, write_events
 from calolab.herd.bands import band_of
 from calolab.herd.detector import CENTRES_CM, CUBE_CM, INDICES, PITCH_CM, REACH
 from calolab.herd.settings import Band, FileLayout
-from calolab.progress import Progress
 from calolab.seeds import stream
 from calolab.settings import Splits
 
 AXES = ("hit_x", "hit_y", "hit_z")
-BRANCHES = Branches("events", (*AXES, "hit_e"), ("pdg", "energy"), ("event",))
+HITS = Branches("events", (*AXES, "hit_e"), numbers=("event",))
+LABELLED = replace(HITS, per_event=("pdg", "energy"))
 IN_CM = {"mm": 0.1, "cm": 1.0, "m": 100.0}
-IN_GEV = {"keV": 1e-6, "MeV": 1e-3, "GeV": 1.0, "TeV": 1e3}
 MAX_GEV = 10_000  # ten times the top of the high band
 TYPICAL_HIT_MAX_GEV = 5  # the median hit of a TeV shower holds under 0.1 GeV
-ENOUGH_HITS = 20  # to judge a unit by
+MEAN_HIT_GEV = (1e-3, 20)  # a proton that only ionises leaves 0.03 in a cube, a TeV electron 1.5
 NO_CUBE = -1
 
 # With a rim of empty sites, which take whatever lies further out.
@@ -36,7 +38,7 @@ _CUBE_AT = np.full((2 * REACH + 3,) * 3, NO_CUBE)
 _CUBE_AT[tuple(INDICES.T + REACH + 1)] = np.arange(len(INDICES))
 
 
-def _cells(path: Path, raw: Events, layout: FileLayout) -> Array:
+def _cells(path: Source, raw: Events, layout: FileLayout) -> Array:
     given = np.stack([raw.hits[name] for name in AXES], axis=1)
     position = (given - np.array(layout.origin)) * IN_CM[layout.length_unit]
     site = np.rint(position / PITCH_CM).clip(-REACH - 1, REACH + 1).astype(np.int64)
@@ -51,20 +53,34 @@ def _cells(path: Path, raw: Events, layout: FileLayout) -> Array:
     return cell
 
 
-def standard_hits(path: Path, raw: Events, layout: FileLayout) -> Events:
-    """One hit per cube, in our units. This needs no labels."""
-    energy = raw.hits["hit_e"].astype(np.float64) * IN_GEV[layout.hit_energy_unit]
-    refuse(path, raw, True, energy < 0, energy, "hit_e is {}; an energy cannot be negative")
-    if len(energy) >= ENOUGH_HITS and np.median(energy) > TYPICAL_HIT_MAX_GEV:
-        why = "hit_e is {} GeV, and most hits are as large; check layout.hit_energy_unit"
-        refuse(path, raw, True, energy > TYPICAL_HIT_MAX_GEV, energy, why)
-    return sum_per_cell(raw, _cells(path, raw, layout), energy, len(CENTRES_CM))
+def _check_scale(path: Source, events: Events) -> None:
+    energy, hint = events.hits["energy"], "check layout.hit_energy_unit"
+    if len(energy) < ENOUGH_HITS:
+        return
+    # The mean too, since in a file with no threshold most hits are tiny in any unit.
+    mean, deposit = energy.mean(), events.sum(energy)
+    if np.median(energy) > TYPICAL_HIT_MAX_GEV or mean > MEAN_HIT_GEV[1]:
+        why = f"hit_e is {{}} GeV, and the mean of all cubes {mean:.3g} GeV; {hint}"
+        refuse(path, events, True, energy > TYPICAL_HIT_MAX_GEV, energy, why)
+    if mean < MEAN_HIT_GEV[0] and np.median(deposit[deposit > 0]) < 1:
+        why = f"hit_e is {{}} GeV, and the mean of all cubes only {mean:.3g} GeV; {hint}"
+        refuse(path, events, True, energy < MEAN_HIT_GEV[0], energy, why)
+
+
+def standard_hits(path: Source, raw: Events, layout: FileLayout) -> Events:
+    """One hit per cube, in our units, and `event` and `deposit`. This needs no labels."""
+    lit = with_energy(path, raw, "hit_e", layout)
+    events = sum_per_cell(lit, _cells(path, lit, layout), lit.hits["hit_e"], len(CENTRES_CM))
+    _check_scale(path, events)
+    events = above_threshold(events, layout)
+    number = whole_numbers(path, raw, "event", raw.columns["entry"])
+    return replace(events, columns={"event": number, "deposit": events.sum(events.hits["energy"])})
 
 
 def _standardise(path: Path, raw: Events, layout: FileLayout, splits: Splits, seed: int) -> Events:
     events, given = standard_hits(path, raw, layout), raw.columns
     pdg, energy = given["pdg"], given["energy"].astype(np.float64) * IN_GEV[layout.energy_unit]
-    deposit = events.sum(events.hits["energy"])
+    number, deposit = events.columns["event"], events.columns["deposit"]
     for bad, values, why in (
         (~np.isin(pdg, (11, -11, 2212)), pdg, "pdg is {}; it must be 11, -11 or 2212"),
         (energy <= 0, energy, "energy is {}; it must be positive"),
@@ -78,7 +94,6 @@ def _standardise(path: Path, raw: Events, layout: FileLayout, splits: Splits, se
     ):
         refuse(path, raw, False, bad, values, why)
 
-    number = given.get("event", given["entry"]).astype(np.int64)
     identity = identity_of([number]) if "event" in given else identity_of_hits(events)
     columns = {
         "event": number,
@@ -90,13 +105,12 @@ def _standardise(path: Path, raw: Events, layout: FileLayout, splits: Splits, se
     return Events(events.offsets, events.hits, columns)
 
 
+def read_raw(path: Path, layout: FileLayout, labelled: bool) -> Iterator[Events]:
+    return counted(path, read_root(path, LABELLED if labelled else HITS, layout))
+
+
 def read_file(path: Path, layout: FileLayout, splits: Splits, seed: int) -> Iterator[Events]:
-    progress, done = Progress(None, "events"), 0
-    for raw in read_root(path, BRANCHES, layout):
-        yield _standardise(path, raw, layout, splits, seed)
-        done += len(raw)
-        progress.update(done)
-    print(f"{path}: {done:,} events read")
+    return (_standardise(path, raw, layout, splits, seed) for raw in read_raw(path, layout, True))
 
 
 def convert(

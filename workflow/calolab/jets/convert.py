@@ -6,7 +6,7 @@ share it share a split), `split`, the label `y`, and `pt` and `m0` where the fil
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,28 +15,31 @@ import h5py
 import numpy as np
 import pyarrow as pa
 
-from calolab.arrays import Array
 from calolab.errors import CalolabError
-from calolab.events.checks import check_readable, refuse
-from calolab.events.root import Branches, read_root
+from calolab.events.branches import Branches
+from calolab.events.checks import Source, check_readable, refuse, whole_numbers
+from calolab.events.reading import counted
+from calolab.events.root import read_root
 from calolab.events.splits import assign_splits, identity_of, identity_of_hits
 from calolab.events.table import Events, write_events
 from calolab.jets import grid
 from calolab.jets.energyflow import read_energyflow
 from calolab.jets.ml4sci import read_hdf5, read_parquet
-from calolab.jets.settings import HIT_BRANCHES, JET_BRANCHES, Response
+from calolab.jets.settings import HIT_BRANCHES, Response
 from calolab.jets.units import FormatError, in_unit
-from calolab.progress import Progress, announce
+from calolab.progress import announce
 from calolab.settings import Layout, Splits
 
-BRANCHES = Branches("jets", HIT_BRANCHES, optional=JET_BRANCHES)
+HITS = Branches("jets", HIT_BRANCHES, numbers=("collision", "event"))
+LABELLED = replace(HITS, optional=("y", "pt", "m0"))
 BLOCK_JETS = 512
 PLACE = ("ieta", "iphi")
 DAMAGE = (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
 
 
-def _root_blocks(path: Path, layout: Layout, unit_gev: float) -> Iterator[Events]:
-    for chunk in read_root(path, BRANCHES, layout):
+def pixel_blocks(path: Source, chunks: Iterable[Events], unit_gev: float) -> Iterator[Events]:
+    """From jets as lists of hit pixels."""
+    for chunk in chunks:
         for name in PLACE:
             index = chunk.hits[name]
             off_grid = (index < 0) | (index >= grid.SIDE) | (index % 1 != 0)
@@ -48,14 +51,20 @@ def _root_blocks(path: Path, layout: Layout, unit_gev: float) -> Iterator[Events
 
 
 def _blocks(
-    path: Path, layout: Layout, unit_gev: float | None, response: Response | None, seed: int
+    path: Path,
+    branches: Branches,
+    layout: Layout,
+    unit_gev: float | None,
+    response: Response | None,
+    seed: int,
 ) -> Iterator[Events]:
     """The content decides the format: these files go by many suffixes."""
     try:
         with path.open("rb") as file:
             magic = file.read(4)
         if magic == b"root":
-            yield from in_unit(partial(_root_blocks, path, layout), unit_gev, 1.0)
+            chunks = read_root(path, branches, layout)
+            yield from in_unit(partial(pixel_blocks, path, chunks), unit_gev, 1.0)
         elif magic == b"PAR1":
             yield from read_parquet(path, unit_gev)
         elif magic.startswith(b"PK") and response is not None:
@@ -71,17 +80,18 @@ def _blocks(
         raise CalolabError(f"{path} is damaged or cut short ({reason})") from fault
 
 
-def _positive_hits(raw: Events) -> Events:
+def standard_hits(path: Source, raw: Events) -> Events:
+    """One hit per pixel, none negative, and `event`. This needs no labels."""
+    check_readable(path, replace(raw, columns={"entry": raw.columns["entry"]}))
     gev = grid.energies_of(raw)
     hit, channel = np.nonzero(gev > 0)
     row, column = (raw.hits[name][hit].astype(np.int64) for name in PLACE)
-    return grid.hits_of_entries(len(raw), raw.owner[hit], channel, row, column, gev[hit, channel])
+    jets = grid.hits_of_entries(len(raw), raw.owner[hit], channel, row, column, gev[hit, channel])
+    return replace(jets, columns={"event": whole_numbers(path, raw, "event", raw.columns["entry"])})
 
 
-def _standardise(path: Path, raw: Events, start: int, need_labels: bool) -> Events:
-    given, entry = raw.columns, start + np.arange(len(raw))
-    raw = replace(raw, columns={"entry": entry})
-    check_readable(path, raw)
+def _standardise(path: Path, raw: Events, need_labels: bool) -> Events:
+    events, given, entry = standard_hits(path, raw), raw.columns, raw.columns["entry"]
     absent = np.full(len(raw), np.nan)
     for name in given:
         if given[name].dtype.kind not in "biuf" or len(given[name]) != len(raw):
@@ -95,17 +105,35 @@ def _standardise(path: Path, raw: Events, start: int, need_labels: bool) -> Even
     unknown = ~np.isin(y, (grid.GLUON, grid.QUARK)) & ~np.isnan(y)
     refuse(path, raw, False, unknown, y, "y is {}; it must be 1 for a quark or 0 for a gluon")
 
-    events = _positive_hits(raw)
     # Pixels alone, since the layouts' units round one jet's energies differently.
     pixels = replace(events, hits={name: events.hits[name] for name in PLACE})
     collision = given["collision"] if "collision" in given else identity_of_hits(pixels)
-    columns: dict[str, Array] = {
-        "event": given.get("event", entry).astype(np.int64),
+    columns = events.columns | {
         "collision": collision.astype(np.int64),
         "y": np.nan_to_num(y, nan=grid.UNLABELLED).astype(np.int8),
     }
     columns |= {name: given.get(name, absent).astype(np.float32) for name in ("pt", "m0")}
     return replace(events, columns=columns)
+
+
+def read_raw(
+    path: Path,
+    layout: Layout,
+    unit_gev: float | None,
+    response: Response | None,
+    seed: int,
+    labelled: bool,
+) -> Iterator[Events]:
+    """Every jet of the file, in order. `response` and `seed` turn particles into images."""
+    blocks = _blocks(path, LABELLED if labelled else HITS, layout, unit_gev, response, seed)
+    done = negative = 0
+    for raw in counted(path, blocks, "jets"):
+        yield replace(
+            raw, columns={"entry": np.arange(done, done := done + len(raw))} | raw.columns
+        )
+        negative += int((grid.energies_of(raw) < 0).sum())
+    if negative:
+        announce(f"{path}: {negative:,} negative pixel values were read as zero")
 
 
 def read_file(
@@ -116,16 +144,8 @@ def read_file(
     seed: int,
     need_labels: bool = False,
 ) -> Iterator[Events]:
-    """Every jet of the file, in order. `response` and `seed` turn particles into images."""
-    progress, done, negative = Progress(None, "jets"), 0, 0
-    for raw in _blocks(path, layout, unit_gev, response, seed):
-        yield _standardise(path, raw, done, need_labels)
-        done += len(raw)
-        negative += int((grid.energies_of(raw) < 0).sum())
-        progress.update(done)
-    print(f"{path}: {done:,} jets read, none dropped")
-    if negative:
-        announce(f"{path}: {negative:,} negative pixel values were read as zero")
+    blocks = read_raw(path, layout, unit_gev, response, seed, True)
+    return (_standardise(path, raw, need_labels) for raw in blocks)
 
 
 def convert(

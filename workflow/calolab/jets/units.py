@@ -23,7 +23,10 @@ def in_unit(
     blocks = read(float(stated_gev or usual_gev))
     for first in blocks:
         totals = first.sum(energies_of(first).sum(axis=1))
-        typical = np.median(totals[totals > 0]) if (totals > 0).any() else np.nan
+        if not (totals > 0).any():
+            yield first
+            continue
+        typical = np.median(totals[totals > 0])
         low, high = PLAUSIBLE_GEV
         implausible = typical < low or typical > high
         # One setting serves all files, so it may have been meant for another.
