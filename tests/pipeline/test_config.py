@@ -33,6 +33,8 @@ def configured(*assignments):
         ("antineutron.layout.branches.m_en=e", "the nearest is m_eng"),
         ("device=gpu", "device: must be 'auto', 'cpu' or 'cuda', not 'gpu'"),
         ("preset=quik", "the nearest is quick"),
+        ("antineutron.models.mine.like=vci", "mine.like: no model vci; the nearest is vic"),
+        ("antineutron.models.vic.like=vic", "vic is like vic, in a circle"),
         ("seed", "expected KEY=VALUE"),
     ],
 )
@@ -106,3 +108,26 @@ def test_the_command_refuses_before_any_job(tmp_path, words, message):
     assert message in done.stdout
     assert len(done.stdout.splitlines()) <= 2
     assert not list(tmp_path.rglob("job.json"))
+
+
+def test_a_model_like_another_follows_its_final_settings():
+    like = "antineutron.models.mine={like: vic, box_cells: 5, backbone: {drop_path: 0.5}}"
+    models = configured(like, "antineutron.models.vic.lr=0.25").antineutron.models
+    mine = models["mine"]
+    assert (mine.lr, mine.box_cells, mine.backbone.drop_path) == (0.25, 5, 0.5)
+    assert mine.backbone.widths == models["vic"].backbone.widths
+
+
+def test_a_removed_model_is_still_a_pattern():
+    like = "antineutron.models.mine.like=vic"
+    models = configured(like, "antineutron.models.vic=null").antineutron.models
+    assert "vic" not in models
+    assert models["mine"] == configured().antineutron.models["vic"].model_copy(
+        update={"tables": []}
+    )
+
+
+def test_a_row_is_trained_only_for_its_tables():
+    row = "antineutron.models.mine={like: vic, tables: [V, VI]}"
+    assert "mine" not in configured(row, "antineutron.tables=[II]").antineutron.models
+    assert "mine" in configured(row, "antineutron.tables=[II, VI]").antineutron.models

@@ -10,6 +10,7 @@ from calolab.errors import CalolabError
 from calolab.files import read_json, write_json
 from calolab.pipeline.plan import Needs, Plan
 from calolab.training import search
+from calolab.training.search_network import shortened
 from calolab.training.search_plan import left_to_search, train_with_search
 from calolab.training.settings import Search, Strategy
 
@@ -36,12 +37,12 @@ def train(output, settings, journal):
     write_json(output, search.best_settings(settings, journal))
 
 
-def run(folder, monkeypatch, trials, wave, backwards=False):
+def run(folder, monkeypatch, trials, wave, backwards=False, space=SPACE):
     """The trials in the journal, the setting that was trained, and the trials that had to run."""
     folder.mkdir(exist_ok=True)
     monkeypatch.chdir(folder)
     plan, ran = Plan(), []
-    settings = Search(space=SPACE, trials=trials, wave=wave, random_trials=3, prune_after=2)
+    settings = Search(space=space, trials=trials, wave=wave, random_trials=3, prune_after=2)
     model, journal = train_with_search(
         plan, "toy", "toy", __name__, settings, Needs(), settings=SETTINGS
     )
@@ -99,3 +100,16 @@ def test_a_users_value_wins_unless_they_also_give_its_range():
     assert list(left_to_search(settings, {"lr": 0.1}).space) == ["depth"]
     assert left_to_search(settings, {"lr": 0.1, "depth": 2}) is None
     assert "lr" in left_to_search(settings, {"lr": 0.1, "search": {"space": SPACE}}).space
+
+
+def test_a_scan_tries_each_value_once(tmp_path, monkeypatch):
+    rates = [0.3, 0.01, 0.001]
+    trials, trained, _ = run(tmp_path, monkeypatch, 5, 2, space={"lr": rates})
+    assert [params["lr"] for params, *_ in trials] == rates
+    assert trained["lr"] == 0.01
+
+
+def test_a_short_trial_keeps_the_shape_of_its_schedule():
+    full = {"steps": 1000, "validations": 6, "warmup_steps": 50, "lr": 0.1}
+    assert shortened(full, 1) == full
+    assert shortened(full, 0.09) == {"steps": 90, "validations": 1, "warmup_steps": 30, "lr": 0.1}
