@@ -34,15 +34,15 @@ MEAN_HIT_GEV = (1e-3, 20)  # a proton that only ionises leaves 0.03 in a cube, a
 NO_CUBE = -1
 
 # With a rim of empty sites, which take whatever lies further out.
-_CUBE_AT = np.full((2 * REACH + 3,) * 3, NO_CUBE)
-_CUBE_AT[tuple(INDICES.T + REACH + 1)] = np.arange(len(INDICES))
+CUBE_AT = np.full((2 * REACH + 3,) * 3, NO_CUBE)
+CUBE_AT[tuple(INDICES.T + REACH + 1)] = np.arange(len(INDICES))
 
 
 def _cells(path: Source, raw: Events, layout: FileLayout) -> Array:
     given = np.stack([raw.hits[name] for name in AXES], axis=1)
     position = (given - np.array(layout.origin)) * IN_CM[layout.length_unit]
     site = np.rint(position / PITCH_CM).clip(-REACH - 1, REACH + 1).astype(np.int64)
-    cell = _CUBE_AT[tuple(site.T + REACH + 1)]
+    cell = CUBE_AT[tuple(site.T + REACH + 1)]
     beside = np.abs(position - site * PITCH_CM).max(axis=1) > CUBE_CM / 2 + 1e-3
     distance, hint = np.linalg.norm(position, axis=1), "check layout.length_unit and layout.origin"
     why = f"a hit {{}} cm from the centre lies in no cube; {hint}"
