@@ -1,4 +1,4 @@
-# Figures from the papers, shown beside ours as context.
+# Figures from the papers, shown beside ours as context, and the claims that the report judges.
 
 antineutron:
   paper: H. Yu et al., Vision Calorimeter for High-Energy Particle Detection
@@ -45,3 +45,273 @@ jets:
     graphsage: {validation_auc: 0.7255, auc: 0.7443}
     mnist_swd: {recon_loss: 0.0219, swd: 0.0950, generator_swd: 0.0924}
     swd: {recon_loss: 0.1566, swd: 0.3173, generator_swd: 0.1771}
+
+# docs/results.md explains these keys and the rule. No verdict uses `published`.
+claims:
+  antineutron:
+    title: Anti-neutrons in BESIII (ViC)
+    simulated: J/ψ → p π⁻ n̄ in Geant4, with BESIII's crystals and a simplified detector around them.
+    published_scale: 986,343 real events, and a ViC of about 60 million parameters.
+    cannot_show: >-
+      The errors on real events. The simulation was shaped on 100 published ones, so a result on
+      those is a check of sense, not an independent test.
+    labels:
+      mab_deg: mAB (°)
+      mre_pct: mRE (%)
+      confident_mab_deg: mAB (°) of the more confident half
+      momentum_slope: slope of predicted against true momentum
+    theirs:
+      - claim: ViC finds the direction better than clustering.
+        where: Table III
+        published: 9.32° against 17.31°
+        model: vic
+        metric: mab_deg
+        against: [clustering]
+        below: 0
+      - claim: ViC nearly halves clustering's error.
+        where: Abstract and Table IV
+        published: a ratio of 0.54, and of 0.55 when trained from scratch as ours is
+        model: vic
+        metric: mab_deg
+        against: [clustering]
+        ratio: true
+        below: 0.55
+      - claim: ViC's confidence picks out the better directions.
+        where: Figure 9a
+        published: from 9.32° for all events down to 1.8°
+        model: vic
+        metric: confident_mab_deg
+        against: [{metric: mab_deg, name: all events}]
+        below: 0
+      - claim: ViC measures the momentum.
+        where: Section V-B2
+        published: 21.48%
+        model: vic
+        metric: mre_pct
+        against: [constant]
+        below: 0
+        note: The paper has no baseline for it; ours is the best constant.
+      - claim: Its momentum is unbiased.
+        where: Figure 9b
+        published: a band that follows the diagonal
+        model: vic
+        metric: momentum_slope
+        above: 0.8
+        note: The diagonal has a slope of 1. The bound is ours.
+      - claim: What ViC learns carries over to other decays.
+        where: Section III-A
+        published: an aim, with no figure
+        sample: no_partners
+        model: vic
+        metric: mab_deg
+        against: [clustering]
+        below: 0
+        note: Tested on the n̄ alone, with no trace of the p and π⁻.
+      - claim: ViC finds the direction better than particle physics' networks.
+        where: Table III
+        published: 9.32° against 24.91°, 21.24°, 15.12° and 25.88°
+        model: vic
+        metric: mab_deg
+        against: &hit_networks [set_transformer, efn, particlenet, part]
+        below: 0
+      - claim: It finds the momentum better than they do.
+        where: Table III
+        published: 21.48% against 32.30%, 35.62%, 30.75% and 34.60%
+        model: vic
+        metric: mre_pct
+        against: *hit_networks
+        below: 0
+      - claim: ViC finds the direction better than other object detectors.
+        where: Table III
+        published: 9.32° against 9.37°, 11.95° and 10.24°
+        model: vic
+        metric: mab_deg
+        against: &detectors [retinanet, mask_rcnn, dino]
+        below: 0
+      - claim: It finds the momentum better than they do.
+        where: Table III
+        published: 21.48% against 22.28%, 31.99% and 22.20%
+        model: vic
+        metric: mre_pct
+        against: *detectors
+        below: 0
+      - claim: Detecting a box beats regressing the direction, as SFNet does.
+        where: Table III
+        published: 9.32° against 12.87°
+        model: vic
+        metric: mab_deg
+        against: [sfnet]
+        below: 0
+      - claim: SFNet finds the direction better than clustering.
+        where: Table II
+        published: 12.87° against 17.31°
+        model: sfnet
+        metric: mab_deg
+        against: [clustering]
+        below: 0
+    ours:
+      - claim: hitnet finds the direction better than ViC.
+        model: hitnet
+        metric: mab_deg
+        against: [vic]
+        below: 0
+      - claim: hitnet finds the momentum better than ViC.
+        model: hitnet
+        metric: mre_pct
+        against: [vic]
+        below: 0
+
+  herd:
+    title: Electrons against protons in HERD
+    simulated: electrons and protons of 1 GeV to 1 TeV in Geant4, in HERD's LYSO cubes alone.
+    published_scale: 4.3 million events of HERD's own simulation; its Transformer saw 20,000.
+    cannot_show: >-
+      The effect of the material around the calorimeter, of noise and of saturation, or a proton
+      rejection beyond about the number of test protons.
+    labels:
+      accuracy_pct: accuracy (%)
+    theirs:
+      - claim: XGBoost on shower features tells electrons from protons at 1–100 GeV.
+        where: Table 4
+        published: 99.19%
+        sample: low
+        model: xgboost
+        metric: accuracy_pct
+        against: [lateral_cut]
+        above: 0
+        note: The paper has no baseline; ours is one cut on the shower's width.
+      - claim: It does so at 0.1–1 TeV.
+        where: Table 4
+        published: 99.50%
+        sample: high
+        model: xgboost
+        metric: accuracy_pct
+        against: [lateral_cut]
+        above: 0
+      - claim: It is more accurate in the high band than in the low.
+        where: Table 4
+        published: 99.50% against 99.19%
+        sample: high
+        model: xgboost
+        metric: accuracy_pct
+        against: [{sample: low, name: the low band}]
+        above: 0
+      - claim: The Transformer tells them apart from the raw hits.
+        where: Table 3
+        published: 94.55%
+        sample: high
+        model: transformer
+        metric: accuracy_pct
+        against: [lateral_cut]
+        above: 0
+      - claim: XGBoost is more accurate than the Transformer.
+        where: Tables 3 and 4
+        published: 99.50% against 94.55%, from samples of very different size
+        sample: high
+        model: xgboost
+        metric: accuracy_pct
+        against: [transformer]
+        above: 0
+      - claim: Features and deep learning together beat either alone.
+        where: Section 5
+        published: a suggestion, with no figure
+        sample: low
+        model: combined
+        metric: accuracy_pct
+        against: [xgboost, hitnet]
+        above: 0
+        note: Our combination also has more features than the paper's 18.
+    ours:
+      - claim: hitnet is more accurate than the paper's Transformer.
+        sample: high
+        model: hitnet
+        metric: accuracy_pct
+        against: [transformer]
+        above: 0
+      - claim: combined is more accurate than the paper's XGBoost.
+        sample: low
+        model: combined
+        metric: accuracy_pct
+        against: [xgboost]
+        above: 0
+
+  jets:
+    title: Quark and gluon jets (DeepFALCON)
+    simulated: Pythia 8 jets with pile-up, through a parametrised detector response.
+    published_scale: 1,000 to 10,000 of the 139,306 ML4SCI jets for each model.
+    cannot_show: >-
+      The figures on the ML4SCI jets or on real ones: an AUC depends on the parton shower and on
+      the detector.
+    labels:
+      auc: AUC
+      recon_loss: reconstruction loss
+      centroid_error_px: centroid error (pixels)
+      classifier_auc: AUC against simulated jets
+      copied_pct: copies of training jets (%)
+      nearest_own_distance: distance between nearest jets
+    theirs:
+      - claim: The VAE learns the structure of the deposits.
+        where: Common Task 1
+        published: a loss of 0.0422
+        model: vae
+        metric: recon_loss
+        against: [{metric: mean_image_recon_loss, name: the mean image}]
+        below: 0
+        note: The write-up has no baselines; ours answers every image with the mean one.
+      - claim: GraphSAGE tells quark jets from gluon jets.
+        where: Common Task 2
+        published: an AUC of 0.7255 in validation
+        model: graphsage
+        metric: auc
+        against: [multiplicity]
+        above: 0
+        note: Our baseline is the number of hit pixels.
+      - claim: The sliced-Wasserstein autoencoder rebuilds digits.
+        where: Task 4, Phases 1 and 2
+        published: a loss of 0.0219
+        sample: mnist
+        model: swd
+        metric: recon_loss
+        against: [{metric: mean_image_recon_loss, name: the mean image}]
+        below: 0
+      - claim: It rebuilds a jet's centre of energy.
+        where: Task 4, Phase 3
+        published: pictures
+        model: swd
+        metric: centroid_error_px
+        against: [{metric: mean_image_centroid_error_px, name: the mean image}]
+        below: 0
+      - claim: Its generated jets are physically plausible.
+        where: Task 4, Bonus Task
+        published: pictures
+        model: swd
+        metric: classifier_auc
+        below: 0.9
+        note: A classifier on jet observables must not tell them apart with ease. The bound is ours.
+      - claim: They are new jets.
+        where: Task 4, Bonus Task
+        published: no figure
+        model: swd
+        metric: copied_pct
+        below: 1
+        note: The bound is ours.
+      - claim: The generator is free of mode collapse.
+        where: Conclusion
+        published: no figure
+        model: swd
+        metric: nearest_own_distance
+        against: [simulation]
+        ratio: true
+        above: 0.5
+        note: Its jets must be at least half as far from each other as the data's. The bound is ours.
+    ours:
+      - claim: hitnet tags better than GraphSAGE, also when that has scaled inputs.
+        model: hitnet
+        metric: auc
+        against: [graphsage, graphsage_scaled]
+        above: 0
+      - claim: sparse_swd's jets are harder to tell from the data than the write-up's.
+        model: sparse_swd
+        metric: classifier_auc
+        against: [swd]
+        below: 0

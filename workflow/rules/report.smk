@@ -1,6 +1,14 @@
 """The report, and its copy under results/."""
 
 
+# The verdicts on one study's claims, from its stored predictions.
+use rule planned_job as report_claims with:
+    output:
+        "work/report/claims/{job}/claims.json",
+    log:
+        "work/report/claims/{job}/log.txt",
+
+
 # The page, tables, figures, costs and provenance of every study in the run.
 use rule planned_job as report_build with:
     output:
@@ -30,5 +38,6 @@ rule report_publish:
 
 
 localrules:
+    report_claims,
     report_build,
     report_publish,

@@ -8,14 +8,16 @@ from calolab.files import atomic, read_json, write_json
 from calolab.pipeline.cost import CostRecord
 
 LISTING = ".files.json"
+UNDER_WAY = ".under-way"
+"""Listed while files are being replaced, and never written, so that such a folder is not whole."""
 
 
-def _listed(results: Path) -> list[str]:
+def listed(results: Path) -> list[str]:
     return read_json(results / LISTING) if (results / LISTING).exists() else []
 
 
 def is_whole(results: Path) -> bool:
-    names = _listed(results)
+    names = listed(results)
     return bool(names) and all((results / name).exists() for name in names)
 
 
@@ -28,8 +30,8 @@ def publish(built: Path, results: Path, stamp: Path) -> None:
         for earlier in stamp.parent.glob("*.json"):
             if earlier.name != "cost.json":
                 earlier.unlink()
-        listing, earlier_names = results / LISTING, _listed(results)
-        write_json(listing, sorted({*earlier_names, *names}))
+        listing, earlier_names = results / LISTING, listed(results)
+        write_json(listing, sorted({*earlier_names, *names, UNDER_WAY}))
         for name in names:
             with atomic(results / name) as scratch:
                 shutil.copyfile(built / name, scratch)

@@ -1,29 +1,66 @@
-"""The jobs that gather the studies into one report."""
+"""The jobs that judge each study's claims and gather the studies into one report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from calolab.config import Config
 from calolab.paths import PACKAGE
-from calolab.pipeline.plan import Job, Plan, StudyResults, upstream
+from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, upstream
+from calolab.pipeline.published import study_claims
+from calolab.report.stages import stages_of
+
+PATH_KEYS = {"files", "external"}
+PER_EVENT_ARGUMENTS = ("predictions", "reconstructions")
+
+
+def public_settings(config: Config, studies: Iterable[str]) -> dict[str, Any]:
+    """Paths say nothing to a reader elsewhere; the input files' checksums stand for them."""
+
+    def without_paths(tree: Any) -> Any:
+        if not isinstance(tree, dict):
+            return tree
+        return {key: without_paths(value) for key, value in tree.items() if key not in PATH_KEYS}
+
+    settings = config.model_dump(mode="json", include={"preset", "seed", "device", *studies})
+    return without_paths(settings)
+
+
+def _plan_claims(plan: Plan, study: str, results: StudyResults) -> Job:
+    """It reads the very predictions that the study's metrics were made from."""
+    stored: dict[str, Any] = {}
+    for job in results.metrics:
+        for name in job.order["arguments"].keys() & PER_EVENT_ARGUMENTS:
+            stored[name] = stored.get(name, []) + job.order["arguments"][name]
+    return plan.add(
+        "report/claims",
+        study,
+        f"calolab.{study}.claims:judge",
+        "claims.json",
+        needs=Needs(memory_mb=max(job.needs.memory_mb for job in results.metrics)),
+        after=[earlier for job in results.metrics for earlier in job.after],
+        claims=study_claims(study),
+        metrics=results.metrics,
+        **stored,
+    )
 
 
 def plan_report(plan: Plan, config: Config, studies: Mapping[str, StudyResults]) -> Job:
-    jobs = upstream(job for results in studies.values() for job in results.jobs)
+    verdicts = {study: _plan_claims(plan, study, results) for study, results in studies.items()}
+    jobs = upstream(
+        j for study, results in studies.items() for j in [*results.jobs, verdicts[study]]
+    )
     return plan.add(
         "report/build",
         config.preset,
         "calolab.report.build:build",
         "results",
         metrics=[job for results in studies.values() for job in results.metrics],
+        verdicts=verdicts,
         sections=[job for results in studies.values() for job in results.sections],
         models={study: dict(results.models) for study, results in studies.items()},
         job_folders=[str(job.folder) for job in jobs],
-        config=config.model_dump(
-            mode="json",
-            include={"preset", "seed", "device", *studies},
-            # Paths say nothing to a reader elsewhere; the checksums stand for them.
-            exclude={study: {"files", "external"} for study in studies},
-        ),
+        stages=stages_of(jobs, plan.fingerprints),
+        config=public_settings(config, studies),
         input_files=sorted({(f.path.name, f.checksum) for j in jobs for f in j.user_files}),
         template=plan.fingerprints.checksum(PACKAGE / "report/report.html.j2"),
     )

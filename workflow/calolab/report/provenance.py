@@ -36,6 +36,7 @@ def provenance(
     input_files: Sequence[tuple[str, str]],
     job_folders: Sequence[str],
     hardware: Sequence[str],
+    stages: dict[str, dict[str, Any]],
 ) -> dict[str, Any]:
     return {
         "format": FORMAT_VERSION,
@@ -45,5 +46,6 @@ def provenance(
         "versions": _versions(),
         "hardware": list(hardware),
         "input_files": [{"name": name, "sha256": checksum} for name, checksum in input_files],
+        "stages": stages,
         "jobs": list(job_folders),
     }

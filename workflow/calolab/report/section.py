@@ -6,7 +6,9 @@ from typing import Any
 
 from calolab.files import write_json
 from calolab.names import slug
+from calolab.report.images import save_figure
 from calolab.report.intervals import Estimate
+from calolab.report.latex import latex_table
 from calolab.report.metrics import write_csv
 
 Cell = str | int | float | Estimate | None
@@ -57,6 +59,8 @@ class Section:
         file = f"tables/{self.study}_{slug(name)}.csv"
         write_csv(self.folder / file, list(spread), zip(*spread.values(), strict=True))
         shown = [[_shown(row.get(column)) for column in columns] for row in rows]
+        latex = latex_table(caption, columns, shown)
+        (self.folder / file).with_suffix(".tex").write_text(latex, encoding="utf-8")
         self.blocks.append(
             {"kind": "table", "file": file, "caption": caption, "columns": columns, "rows": shown}
         )
@@ -64,5 +68,5 @@ class Section:
     def figure(self, name: str, caption: str, figure: Any) -> None:
         file = f"figures/{self.study}_{slug(name)}.png"
         (self.folder / "figures").mkdir(parents=True, exist_ok=True)
-        figure.savefig(self.folder / file, metadata={"Software": None})
-        self.blocks.append({"kind": "figure", "file": file, "caption": caption})
+        size = save_figure(figure, self.folder / file)
+        self.blocks.append({"kind": "figure", "file": file, "caption": caption, "size": size})

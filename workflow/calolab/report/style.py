@@ -15,11 +15,11 @@ mpl.rcParams.update(
     {
         "axes.prop_cycle": cycler(color=COLOURS),
         "axes.titlesize": 10,
+        "figure.dpi": 110,
         "font.size": 10,
         "image.cmap": "viridis",
         "legend.fontsize": 9,
         "legend.frameon": False,
-        "savefig.dpi": 110,
         "xtick.direction": "in",
         "ytick.direction": "in",
     }

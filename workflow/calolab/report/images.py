@@ -1,0 +1,37 @@
+"""A figure as a small PNG for the page and a PDF for a paper, with the same bytes each time."""
+
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+MOST_VECTOR_MARKS = 1000
+
+
+def _marks(artist: Any) -> int:
+    """How many shapes a collection, or the markers of a line, would put in a PDF."""
+    if hasattr(artist, "get_coordinates"):  # a mesh
+        return artist.get_coordinates().size // 2
+    if hasattr(artist, "get_offsets"):
+        return max(len(artist.get_offsets()), len(artist.get_paths()))
+    return len(artist.get_xydata()) if artist.get_marker() not in ("None", "") else 0
+
+
+def save_figure(figure: Any, png: Path) -> tuple[int, int]:
+    """Writes the PDF beside the PNG, and gives the PNG's size in pixels."""
+    # Laying out costs more than drawing, so it is done once for both files.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    figure.savefig(png, pil_kwargs={"compress_level": 0})
+    with Image.open(png) as drawn:
+        # 256 colours look the same, in a third of the bytes.
+        image = drawn.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    image.save(png)
+
+    for axis in figure.axes:
+        for artist in (*axis.collections, *axis.lines):
+            if _marks(artist) > MOST_VECTOR_MARKS:
+                artist.set_rasterized(True)
+    figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
+    return image.size
