@@ -1,0 +1,1 @@
+"""Each stage timed beside its peer. scripts/benchmark runs it."""
