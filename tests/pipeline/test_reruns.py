@@ -10,7 +10,7 @@ from calolab.config import STUDIES
 from support import CHECKOUT, calolab, job_counts
 
 REPORT = {"report_build": 1, "report_publish": 1}
-RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 1} | REPORT
+RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 1, "report_claims": 1} | REPORT
 VIC = {"antineutron_train": 1, "antineutron_predict": 2} | RESULTS
 EVENTS = {"antineutron_baseline": 6, "antineutron_describe": 1} | VIC
 
@@ -96,7 +96,10 @@ def test_a_features_code_reruns_feature_tables_and_the_models_that_read_them(cop
         "xgboost_high",
     }
     steps = {"features", "train", "baseline", "predict", "evaluate", "present"}
-    assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | REPORT.keys()
+    assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | {
+        *REPORT,
+        "report_claims",
+    }
 
 
 def test_more_trials_keep_those_already_done(copy):
