@@ -14,7 +14,9 @@ Z_95 = NormalDist().inv_cdf(0.975)
 # standard deviation allowed for that, as a share of the metric's size. The first match counts.
 RETRAINING = {
     # These hang on a cut that a few validation events set.
+    "rejection_99": 0.8,
     "rejection_*": 0.3,
+    "efficiency_99_pct": 0.5,
     "efficiency_*": 0.2,
     # No loss pins down a generator's distance from the data.
     "w1_*": 0.15,

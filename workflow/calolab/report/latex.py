@@ -1,4 +1,4 @@
-"""A table as LaTeX for pdflatex, with booktabs. Every cell stays text."""
+"""A table as LaTeX for pdflatex, no wider than the line. Every cell stays text."""
 
 import re
 import unicodedata
@@ -48,17 +48,18 @@ def latex_table(caption: str, columns: Sequence[str], rows: Sequence[Sequence[st
     widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
     layout = "".join("l" if width <= WIDEST_COLUMN else "p{5cm}" for width in widths)
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering\small",
         rf"\caption{{{escape(caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{layout or 'l'}}}",
         r"\toprule",
         line(columns),
         r"\midrule",
         *map(line, rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

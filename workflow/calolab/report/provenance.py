@@ -24,7 +24,7 @@ def _commit() -> str | None:
 
 
 def _versions() -> dict[str, str]:
-    installed = {d.name.lower(): d.version for d in metadata.distributions()}
+    installed = {d.name.lower().replace("_", "-"): d.version for d in metadata.distributions()}
     package = metadata.requires("calolab") if "calolab" in installed else []
     names = [re.split(r"[^\w-]", line)[0].lower() for line in package or [] if "extra" not in line]
     found = {name: installed[name] for name in ["calolab", *names] if name in installed}
