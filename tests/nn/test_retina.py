@@ -43,7 +43,7 @@ def test_every_anchor_on_a_box_decodes_to_its_centre_across_the_seam(x):
 def test_loss_is_the_same_on_the_seam_as_away_from_it():
     head = retina.RetinaHead(4, 0, ANCHORS, 960)
     outputs = torch.zeros(1, len(ANCHORS)), torch.zeros(1, len(ANCHORS), 4)
-    seam, middle = (head.loss(*outputs, torch.tensor([[x, 200.0, 80, 70]])) for x in (957, 477))
+    seam, middle = (head.loss(*outputs, torch.tensor([[x, 200.0, 80, 70]]))[:2] for x in (957, 477))
     torch.testing.assert_close(seam, middle)
 
 

@@ -21,6 +21,14 @@ use rule planned_job as antineutron_convert with:
         "antineutron_shard"
 
 
+# A backbone's ImageNet weights. On the submit host, as compute nodes are often offline.
+use rule planned_job as antineutron_weights with:
+    output:
+        "work/antineutron/weights/{job}/weights.safetensors",
+    log:
+        "work/antineutron/weights/{job}/log.txt",
+
+
 # One trial of a search, or of a scan of the learning rate.
 use rule planned_job as antineutron_trial with:
     output:
@@ -86,6 +94,7 @@ use rule planned_job as antineutron_present with:
 
 
 localrules:
+    antineutron_weights,
     antineutron_tell,
     antineutron_baseline,
     antineutron_evaluate,

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from calolab.antineutron.settings import BASELINES, Entry
+from calolab.antineutron.hitnet_plan import plan_hitnet_sections
+from calolab.antineutron.settings import BASELINES, Entry, Imaging
 from calolab.config import Config
+from calolab.errors import CalolabError
 from calolab.pipeline.common import (
     apply_network,
     check_overlap,
@@ -85,30 +87,68 @@ def _event_tables(plan: Plan, config: Config) -> dict[str, list[Job]]:
     return tables | {name: given(files) for name, files in external.items()}
 
 
-def _train(plan: Plan, config: Config, name: str, tables: list[Job]) -> tuple[Job, Job | None]:
-    """The model file, and its search's journal if there is one."""
-    model = config.antineutron.models[name]
-    set_by_user = plan.overrides.get(STUDY, {}).get("models", {}).get(name, {})
-    return train_with_search(
-        plan,
-        STUDY,
-        name,
-        "calolab.training.search_network",
-        left_to_search(model.search, set_by_user),
-        needs=training_needs(model),
-        loads=[model_module(STUDY, model.architecture)],
-        study=STUDY,
-        settings=model.model_dump(mode="json", exclude=set(Entry.model_fields)),
-        tables=tables,
-        seed=config.seed + model.seed_offset,
-        device=config.device,
+def _imagenet_weights(plan: Plan, config: Config, model: Imaging) -> Job | None:
+    """None for a vHeat whose checkpoint the user has not given."""
+    body, given, checkpoint = model.backbone, config.antineutron.vheat_checkpoint, None
+    if not body.from_timm:
+        if given is None:
+            return None
+        checkpoint, *others = plan.user_files(f"{STUDY}.vheat_checkpoint", [given])
+        if others:
+            raise CalolabError(f"config: {STUDY}.vheat_checkpoint: {given} matches several files")
+    return plan.add(
+        f"{STUDY}/weights",
+        body.family,
+        f"{CODE}.pretrained:prepare",
+        "weights.safetensors",
+        needs=Needs(disk_mb=150),
+        backbone=body,
+        image_width=model.image_width,
+        checkpoint=checkpoint,
     )
+
+
+def _trainings(plan: Plan, config: Config, tables: list[Job]) -> dict[str, tuple[Job, Job | None]]:
+    """For each model that can be trained: its file, and its search's journal if there is one."""
+    trained, alike = {}, {}
+    for name, model in sorted(config.antineutron.models.items()):
+        start: dict[str, Any] = {}
+        if isinstance(model, Imaging) and model.backbone.pretrained:
+            start["start_from"] = _imagenet_weights(plan, config, model)
+            if start["start_from"] is None:
+                continue
+        set_by_user = plan.overrides.get(STUDY, {}).get("models", {}).get(name, {})
+        search = left_to_search(model.search, set_by_user)
+        settings = model.model_dump(mode="json", exclude=set(Entry.model_fields))
+        # In `paper` the ablations are as long as Table III's rows, so some are the same training.
+        identity = repr((settings, search, model.seed_offset))
+        if identity not in alike:
+            alike[identity] = train_with_search(
+                plan,
+                STUDY,
+                name,
+                "calolab.training.search_network",
+                search,
+                needs=training_needs(model),
+                loads=[model_module(STUDY, model.architecture)],
+                study=STUDY,
+                settings=settings,
+                tables=tables,
+                seed=config.seed + model.seed_offset,
+                device=config.device,
+                **start,
+            )
+        trained[name] = alike[identity]
+    return trained
 
 
 def plan_study(plan: Plan, config: Config) -> StudyResults:
     study, tables = config.antineutron, _event_tables(plan, config)
-    trained = {name: _train(plan, config, name, tables["test"]) for name in sorted(study.models)}
+    trained = _trainings(plan, config, tables["test"])
     models = {name: model for name, (model, _) in trained.items()}
+    if not_run := sorted(study.models.keys() - models):
+        advice = f"set {STUDY}.vheat_checkpoint to the file of vHeat's ImageNet weights"
+        plan.notes.append(f"not run: {', '.join(not_run)}; {advice}")
 
     predictions = []
     for sample, parts in tables.items():
@@ -127,8 +167,9 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
             )
             predictions.append((sample, name, job))
         for name, model in models.items():
-            job = apply_network(plan, f"{name}_{sample}", model, parts, split, config.device)
-            predictions.append((sample, name, job))
+            if sample == "test" or study.models[name].is_headline:
+                job = apply_network(plan, f"{name}_{sample}", model, parts, split, config.device)
+                predictions.append((sample, name, job))
 
     external = [part for name, parts in tables.items() if name != "test" for part in parts]
     summary = _per_event(sum(map(_events_in, tables.values())), 0.1, memory_kb=1)
@@ -163,4 +204,5 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         simulated=not study.files,
         published=published(STUDY),
     )
-    return StudyResults([metrics], [events, results], models)
+    ours = plan_hitnet_sections(plan, study, trained, tables["test"], predictions)
+    return StudyResults([metrics], [events, results, *ours], models)

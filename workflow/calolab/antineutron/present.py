@@ -34,7 +34,8 @@ def metric_rows(metrics: list[Metric], published: dict[str, dict[str, float]]) -
         row = rows.setdefault(
             (m.sample, m.model), {"sample": m.sample, "model": m.model, "events": m.n}
         )
-        row[TITLES[m.metric]] = m.estimate
+        if m.metric in TITLES:
+            row[TITLES[m.metric]] = m.estimate
     for model, figures_in_paper in published.items():
         for metric, value in figures_in_paper.items():
             if ("test", model) in rows:
@@ -45,7 +46,7 @@ def metric_rows(metrics: list[Metric], published: dict[str, dict[str, float]]) -
 def paired_rows(samples: dict[str, dict[str, Predictions]], networks: list[str]) -> Rows:
     rows: Rows = []
     for sample, models in samples.items():
-        for network in networks:
+        for network in filter(models.__contains__, networks):
             for title, baseline, error in COMPARISONS:
                 difference = bootstrap(error(models[network]) - error(models[baseline]))
                 rows.append(
@@ -72,8 +73,7 @@ def present_network(
     section.heading(f"The network {name}")
     section.paragraph(
         f"{card['parameters']:,} parameters, trained from scratch for "
-        f"{card['history'][-1]['step']:,} steps of {settings['batch_size']} images, "
-        f"{settings['image_width']} pixels wide."
+        f"{card['history'][-1]['step']:,} steps of {settings['batch_size']} events."
     )
     section.figure(
         f"{name}_learning_curves",
@@ -146,4 +146,5 @@ def present(
             figures.efficiency_curves({k: v for k, v in test.items() if "confidence" in v}),
         )
         for name, path in models.items():
-            present_network(section, name, read_card(path), test, EventTable(test_table))
+            if name == "vic":
+                present_network(section, name, read_card(path), test, EventTable(test_table))

@@ -1,5 +1,7 @@
 """The `antineutron` section of the config. config/README.md explains each key."""
 
+import math
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -30,6 +32,14 @@ PaperTable = Literal["II", "III", "IV", "V", "VI", "VII"]
 BRANCHES = ("m_eng", "m_phi", "m_the", "p_RM", "phi_RM", "the_RM", "runid", "evtid")
 SIMULATED_SAMPLES = ("test", "no_partners")
 BASELINES = ("constant", "clustering", "centroid")
+TIMM_SIZES = {
+    "resnet": (4, [256, 512, 1024, 2048], [3, 4, 6, 3]),
+    "convnext": (4, [96, 192, 384, 768], [3, 3, 9, 3]),
+    "swin": (4, [96, 192, 384, 768], [2, 2, 6, 2]),
+}
+"""The stem stride, widths and depths that have ImageNet weights."""
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Widths = Annotated[list[PositiveInt], Field(min_length=1)]
 
 
 class Simulation(Settings):
@@ -46,16 +56,33 @@ class FileLayout(CellLayout):
 
 
 class Backbone(Settings):
-    operator: Literal["hco", "hco_k"]
+    family: Literal["vheatk", "vheat", "resnet", "convnext", "swin"]
     stem_stride: Literal[1, 2, 4]
     widths: Annotated[list[Annotated[int, Field(ge=2)]], Field(min_length=1)]
     depths: list[NonNegativeInt]
-    drop_path: Annotated[float, Field(ge=0, lt=1)]
+    drop_path: Rate
+    window: PositiveInt = 7
+    pretrained: bool = False
+
+    @property
+    def from_timm(self) -> bool:
+        return self.family in TIMM_SIZES
 
     @model_validator(mode="after")
-    def _one_depth_per_width(self) -> Self:
-        if len(self.widths) != len(self.depths):
+    def _can_be_built(self) -> Self:
+        family, widths, depths = self.family, self.widths, self.depths
+        if len(widths) != len(depths):
             raise ValueError("widths and depths need one entry per stage each")
+        if self.from_timm and not 2 <= len(widths) <= 4:
+            raise ValueError(f"{family} needs 2 to 4 stages")
+        if family == "resnet" and (0 in depths or any(width % 4 for width in widths)):
+            raise ValueError("resnet needs depths of 1 or more, and widths that are multiples of 4")
+        if family == "swin" and any(after != 2 * before for before, after in pairwise(widths)):
+            raise ValueError("swin needs widths that double from stage to stage")
+        size = (self.stem_stride, widths, depths)
+        if self.pretrained and size != (published := TIMM_SIZES.get(family, size)):
+            wanted = "stem_stride {}, widths {} and depths {}".format(*published)
+            raise ValueError(f"the pretrained {family} has {wanted}")
         return self
 
 
@@ -72,16 +99,31 @@ class Entry(Searchable):
     tables: list[PaperTable] = Field(default_factory=list)
     seed_offset: NonNegativeInt = 0
 
+    @property
+    def is_headline(self) -> bool:
+        """Whether it is a method of Table III, and not only an ablation."""
+        return not self.tables or "III" in self.tables
 
-class Vic(Entry, Training):
-    architecture: Literal["vic"]
-    image_width: Literal[60, 120, 240, 480, 960]
-    backbone: Backbone
-    pyramid: Pyramid
-    box_cells: PositiveFloat
-    momentum_layers: NonNegativeInt
+
+class Estimating(Entry, Training):
     momentum_weight: NonNegativeFloat
     slow_event_power: Annotated[float, Field(ge=0, le=2)]
+
+
+class Imaging(Estimating):
+    image_width: Literal[60, 120, 240, 480, 960]
+    backbone: Backbone
+
+
+class SfNet(Imaging):
+    architecture: Literal["sfnet"]
+    pooled_shape: tuple[PositiveInt, PositiveInt]
+
+
+class Detecting(Imaging):
+    pyramid: Pyramid
+    box_cells: PositiveFloat
+    box_pixels: PositiveFloat | None = None
 
     @model_validator(mode="after")
     def _pyramid_fits_backbone(self) -> Self:
@@ -90,12 +132,104 @@ class Vic(Entry, Training):
         return self
 
 
+class Vic(Detecting):
+    architecture: Literal["vic"]
+    momentum_operator: Literal["hco_k", "hco", "convolution", "attention"]
+    momentum_layers: NonNegativeInt
+
+
+class RetinaNet(Detecting):
+    architecture: Literal["retinanet"]
+
+
+class MaskRcnn(Detecting):
+    architecture: Literal["mask_rcnn"]
+    anchor_strides: PositiveInt
+    sampled_anchors: Annotated[int, Field(ge=2)]
+    proposals: PositiveInt
+    sampled_regions: Annotated[int, Field(ge=4)]
+    region_size: PositiveInt
+    region_width: PositiveInt
+
+
+class Dino(Detecting):
+    architecture: Literal["dino"]
+    heads: PositiveInt
+    points: PositiveInt
+    feedforward: PositiveInt
+    encoder_layers: NonNegativeInt
+    decoder_layers: PositiveInt
+    queries: PositiveInt
+    denoising_groups: PositiveInt
+
+    @model_validator(mode="after")
+    def _fits_the_pyramid(self) -> Self:
+        if self.pyramid.width % math.lcm(4, self.heads):
+            raise ValueError("pyramid.width must be a multiple of 4 and of heads")
+        unused = len(self.backbone.widths) - self.pyramid.stages
+        side = self.image_width / self.backbone.stem_stride / 2**unused
+        if self.queries > (places := math.ceil(side) * math.ceil(side / 2)):
+            raise ValueError(f"queries exceeds the {places} places of the finest level")
+        return self
+
+
+class OnCloud(Estimating):
+    hits: Annotated[int, Field(ge=2)]
+
+
+class Efn(OnCloud):
+    architecture: Literal["efn"]
+    hit_widths: Widths
+    event_widths: Widths
+
+
+class ParticleNet(OnCloud):
+    architecture: Literal["particlenet"]
+    neighbours: PositiveInt
+    widths: Widths
+    head_width: PositiveInt
+    dropout: Rate
+
+    @model_validator(mode="after")
+    def _has_enough_hits(self) -> Self:
+        if self.neighbours >= self.hits:
+            raise ValueError("neighbours must be fewer than hits")
+        return self
+
+
+class Attending(OnCloud):
+    width: PositiveInt
+    heads: PositiveInt
+    layers: PositiveInt
+
+    @model_validator(mode="after")
+    def _width_splits_among_heads(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        return self
+
+
+class SetTransformer(Attending):
+    architecture: Literal["set_transformer"]
+    inducing_points: PositiveInt
+
+
+class Part(Attending):
+    architecture: Literal["part"]
+    pair_widths: Widths
+    class_layers: PositiveInt
+    dropout: Rate
+
+
 class Hitnet(Entry, HitNetwork):
     disturbed_share: Annotated[float, Field(ge=0, le=1)]
     momentum_weight: NonNegativeFloat
 
 
-Model = Annotated[Vic | Hitnet, Field(discriminator="architecture")]
+Model = Annotated[
+    Vic | SfNet | RetinaNet | MaskRcnn | Dino | SetTransformer | Efn | ParticleNet | Part | Hitnet,
+    Field(discriminator="architecture"),
+]
 FREE_NAMES = names_other_than(*SIMULATED_SAMPLES, *BASELINES)
 
 
@@ -109,6 +243,7 @@ class Antineutron(Settings):
     layout: Annotated[FileLayout, mapping_only(*BRANCHES)]
     splits: Splits
     tables: list[PaperTable]
+    vheat_checkpoint: str | None
     models: Annotated[dict[str, Model], FREE_NAMES]
 
     @field_validator("models")

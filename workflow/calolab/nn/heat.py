@@ -4,10 +4,14 @@ Tensors are (batch, height, width, channels) throughout, so linear layers and no
 """
 
 import math
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+Operator = Literal["hco_k", "hco", "convolution", "attention"]
+CHANNELS_PER_HEAD = 32
 
 
 class Convolution(nn.Conv2d):
@@ -72,16 +76,44 @@ class HeatConduction(nn.Module):
         return self.out_linear(self.out_norm(u) * functional.silu(z))
 
 
+class LocalMixing(Convolution):
+    """Table V's convolution, in the place of the operator."""
+
+    def forward(self, x: Tensor, _: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(x)
+
+
+class SelfAttention(nn.Module):
+    """Table V's attention among all places. The stage's embedding tells it their positions."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        heads = math.gcd(channels, max(1, channels // CHANNELS_PER_HEAD))
+        self.attention = nn.MultiheadAttention(channels, heads, batch_first=True)
+
+    def forward(self, x: Tensor, embedding: Tensor) -> Tensor:
+        places = (x + embedding).flatten(1, 2)
+        return self.attention(places, places, places, need_weights=False)[0].reshape_as(x)
+
+
+def _operator(name: Operator, channels: int, height: int, width: int) -> nn.Module:
+    if name == "convolution":
+        return LocalMixing(channels, channels)
+    if name == "attention":
+        return SelfAttention(channels)
+    return HeatConduction(channels, height, width, k_from_features=name == "hco_k")
+
+
 class HeatLayer(nn.Module):
     """Figure 5: the operator and an MLP, each behind a norm and beside a shortcut."""
 
     def __init__(
-        self, channels: int, height: int, width: int, k_from_features: bool, drop_path: float
+        self, channels: int, height: int, width: int, operator: Operator, drop_path: float
     ) -> None:
         super().__init__()
         self.drop_path = drop_path
         self.norm1 = nn.LayerNorm(channels)
-        self.op = HeatConduction(channels, height, width, k_from_features)
+        self.op = _operator(operator, channels, height, width)
         self.norm2 = nn.LayerNorm(channels)
         self.fc1 = nn.Linear(channels, 4 * channels)
         self.fc2 = nn.Linear(4 * channels, channels)
@@ -101,13 +133,13 @@ class HeatStage(nn.Module):
     """Layers at one resolution, which share a frequency embedding."""
 
     def __init__(
-        self, channels: int, height: int, width: int, k_from_features: bool, drop_paths: list[float]
+        self, channels: int, height: int, width: int, operator: Operator, drop_paths: list[float]
     ) -> None:
         super().__init__()
         self.frequency_embedding = nn.Parameter(0.02 * torch.randn(height, width, channels))
-        self.frequency_embedding.requires_grad_(bool(drop_paths))
+        self.frequency_embedding.requires_grad_(bool(drop_paths) and operator != "convolution")
         self.layers = nn.ModuleList(
-            HeatLayer(channels, height, width, k_from_features, rate) for rate in drop_paths
+            HeatLayer(channels, height, width, operator, rate) for rate in drop_paths
         )
         for module in self.modules():
             if isinstance(module, nn.Linear):

@@ -19,7 +19,7 @@ ANCHOR_SHAPES = [
 """Width and height, in strides."""
 FOREGROUND_IOU, BACKGROUND_IOU = 0.5, 0.4
 FOCAL_ALPHA, FOCAL_GAMMA = 0.25, 2
-PRIOR_PROBABILITY = 0.01
+PRIOR_LOGIT = math.log(0.01 / 0.99)
 
 
 def make_anchors(shapes: Sequence[tuple[int, int]], strides: Sequence[float]) -> Tensor:
@@ -58,7 +58,7 @@ def focal_loss(logits: Tensor, foreground: Tensor) -> Tensor:
     return -alpha * (-towards_truth).sigmoid() ** FOCAL_GAMMA * functional.logsigmoid(towards_truth)
 
 
-def _tower(width: int, convolutions: int, outputs: int, last_bias: float) -> nn.Sequential:
+def tower(width: int, convolutions: int, outputs: int, last_bias: float) -> nn.Sequential:
     def convolution(channels: int, bias: float, std: float) -> nn.Conv2d:
         layer = nn.Conv2d(width, channels, 3, padding=1)
         nn.init.normal_(layer.weight, std=std)
@@ -70,6 +70,11 @@ def _tower(width: int, convolutions: int, outputs: int, last_bias: float) -> nn.
     return nn.Sequential(*hidden, convolution(outputs, last_bias, 0.01))
 
 
+def per_anchor(branch: nn.Module, levels: Sequence[Tensor]) -> Tensor:
+    """A tower's outputs on all levels, in the order of the anchors."""
+    return torch.cat([branch(level).permute(0, 2, 3, 1).flatten(1) for level in levels], 1).float()
+
+
 class RetinaHead(nn.Module):
     anchors: Tensor
 
@@ -77,20 +82,16 @@ class RetinaHead(nn.Module):
         super().__init__()
         self.period = period
         self.register_buffer("anchors", anchors, persistent=False)
-        prior_logit = math.log(PRIOR_PROBABILITY / (1 - PRIOR_PROBABILITY))
-        self.classifier = _tower(width, convolutions, len(ANCHOR_SHAPES), prior_logit)
-        self.regressor = _tower(width, convolutions, 4 * len(ANCHOR_SHAPES), 0)
+        self.classifier = tower(width, convolutions, len(ANCHOR_SHAPES), PRIOR_LOGIT)
+        self.regressor = tower(width, convolutions, 4 * len(ANCHOR_SHAPES), 0)
 
     def forward(self, levels: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Logits (batch, anchors) and box corrections (batch, anchors, 4)."""
-        logits, deltas = (
-            torch.cat([tower(level).permute(0, 2, 3, 1).flatten(1) for level in levels], 1).float()
-            for tower in (self.classifier, self.regressor)
-        )
-        return logits, deltas.unflatten(1, (-1, 4))
+        deltas = per_anchor(self.regressor, levels).unflatten(1, (-1, 4))
+        return per_anchor(self.classifier, levels), deltas
 
-    def loss(self, logits: Tensor, deltas: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
-        """The focal and the L1 loss per foreground anchor, for one box (batch, 4) an image."""
+    def loss(self, logits: Tensor, deltas: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """For one box (batch, 4) an image: the focal and the L1 loss, and the foreground."""
         iou = intersection_over_union(boxes[:, None], self.anchors, self.period)
         # A box that fits no anchor well takes its best ones, which tie to within rounding.
         foreground = iou >= (iou.amax(dim=1, keepdim=True) - 1e-6).clamp(max=FOREGROUND_IOU)
@@ -101,7 +102,7 @@ class RetinaHead(nn.Module):
         weight = 1 / (foreground.sum(dim=1) * len(boxes))
         focal = (focal_loss(logits, foreground) * counted).sum(dim=1) * weight
         l1 = (deltas[image, anchor] - targets).abs().sum(dim=1) * weight[image]
-        return focal.sum(), l1.sum()
+        return focal.sum(), l1.sum(), foreground
 
     def best_centres(self, logits: Tensor, deltas: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """x, y and confidence of each image's one best box, which needs no NMS."""

@@ -1,0 +1,50 @@
+"""SFNet (Figure 8a): a backbone, then one linear layer and a sigmoid for equation 4's fractions."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from calolab.antineutron.estimator import Confidence
+from calolab.antineutron.grid import HEIGHT, WIDTH
+from calolab.antineutron.image_network import ImageNetwork, angles_at
+from calolab.antineutron.settings import SfNet
+from calolab.training.network import Batch
+
+MAX_MOMENTUM_GEV = 1.2
+
+
+class Model(ImageNetwork):
+    def __init__(self, settings: SfNet) -> None:
+        super().__init__(settings, stages=1, extra_levels=0)
+        self.pool = nn.AdaptiveAvgPool2d(settings.pooled_shape)
+        self.places = math.prod(settings.pooled_shape)
+        self.output = nn.Linear(self.places * self.widths[0], 3)
+        self.confidence = Confidence(self.places * self.widths[0])
+
+    def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The logits of λ₁, λ₂ and λ₃, and that of the confidence."""
+        # Scaled, or each step of the linear layer would move the logits further on a finer grid.
+        features = self.pool(self.stages(batch)[0]).flatten(1) / math.sqrt(self.places)
+        return self.output(features).float(), self.confidence(features)
+
+    def losses(self, encoded: tuple[Tensor, Tensor], batch: Batch) -> Batch:
+        (logits, sure), momentum = encoded, batch["momentum"]
+        shares = [
+            batch["phi"] / math.tau + 0.5,
+            batch["theta"] / math.pi,
+            momentum / MAX_MOMENTUM_GEV,
+        ]
+        targets = torch.stack(shares, dim=1).clamp(0, 1)
+        entropy = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+        return {
+            "position": entropy[:, :2].sum(dim=1).mean(),
+            "momentum": (self.slow_event_weight(momentum) * entropy[:, 2]).mean(),
+            "confidence": self.confidence.loss(sure, self.estimates(encoded), batch),
+        }
+
+    def estimates(self, encoded: tuple[Tensor, Tensor]) -> Batch:
+        x, y, momentum = encoded[0].sigmoid().unbind(dim=1)
+        rest = {"momentum": MAX_MOMENTUM_GEV * momentum, "confidence": encoded[1].sigmoid()}
+        return angles_at(x * WIDTH, y * HEIGHT) | rest
