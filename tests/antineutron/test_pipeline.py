@@ -65,11 +65,12 @@ def test_metrics_are_those_of_the_stored_predictions(folder):
     assert {m["metric"]: float(m["value"]) for m in ours} == pytest.approx(expected, rel=1e-5)
     assert {m["n"] for m in ours} == {str(len(bias))}
     assert all(float(m["low"]) <= float(m["value"]) <= float(m["high"]) for m in metrics)
-    assert {(m["sample"], m["model"]) for m in metrics} == {
-        (sample, model)
-        for sample in ("test", "no_partners")
-        for model in ("constant", "clustering", "centroid", "vic")
+    on = {s: {m["model"] for m in metrics if m["sample"] == s} for s in ("test", "no_partners")}
+    assert on["no_partners"] == {
+        *("constant", "clustering", "centroid", "vic", "sfnet", "retinanet", "mask_rcnn", "dino"),
+        *("set_transformer", "efn", "particlenet", "part", "hitnet"),
     }
+    assert len(on["test"] - on["no_partners"]) == 24  # the ablations
 
 
 def test_every_job_has_a_log_and_a_cost_and_results_hold_no_path(folder):

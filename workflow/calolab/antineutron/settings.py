@@ -118,6 +118,7 @@ class Imaging(Estimating):
 class SfNet(Imaging):
     architecture: Literal["sfnet"]
     pooled_shape: tuple[PositiveInt, PositiveInt]
+    subtract_empty: bool
 
 
 class Detecting(Imaging):

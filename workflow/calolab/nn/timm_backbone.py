@@ -64,7 +64,7 @@ class TimmBackbone(nn.Module):
                 "num_heads": tuple(math.gcd(w, max(1, w // CHANNELS_PER_HEAD)) for w in widths),
                 "window_size": window,
             }
-        self.body: Any = timm.create_model(
+        body: Any = timm.create_model(
             IMAGENET_MODELS[family],
             download,
             features_only=True,
@@ -73,9 +73,10 @@ class TimmBackbone(nn.Module):
         )
 
         if stem_stride != PUBLISHED_STEM_STRIDE and family == "resnet":
-            self.body.conv1.stride, self.body.maxpool = (stem_stride, stem_stride), nn.Identity()
+            body.conv1.stride, body.maxpool = (stem_stride, stem_stride), nn.Identity()
         if stem_stride != PUBLISHED_STEM_STRIDE and family == "convnext":
-            self.body.stem_0 = nn.Conv2d(3, widths[0], stem_stride, stem_stride)
+            body.stem_0 = nn.Conv2d(3, widths[0], stem_stride, stem_stride)
+        self.body = body
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """(batch, 3, height, width) to each stage's features, with their channels last."""

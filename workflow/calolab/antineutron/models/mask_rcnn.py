@@ -81,13 +81,15 @@ class Model(Detector):
         )
 
     def encode(self, batch: Batch) -> Levels:
-        return {str(i): level for i, level in enumerate(self.pyramid(self.stages(batch)))}
+        return {str(i): level.float() for i, level in enumerate(self.pyramid(self.stages(batch)))}
 
     def _propose(self, levels: Levels, targets: list[Batch] | None) -> tuple[list[Tensor], Batch]:
         events = len(levels["0"])
         sizes_alone = ImageList(torch.empty(events, 0, HEIGHT, WIDTH), [(HEIGHT, WIDTH)] * events)
         # Its mode only says whether to compute losses, which validation wants too.
-        return self.proposer.train(targets is not None)(sizes_alone, levels, targets)
+        self.proposer.train(targets is not None)
+        with torch.autocast(self.device.type, enabled=False):  # 16 bits cannot place a box
+            return self.proposer(sizes_alone, levels, targets)
 
     def _examine(self, levels: Levels, regions: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """For all the images' regions in a row: class logits, box corrections and ln p."""
@@ -123,7 +125,7 @@ class Model(Detector):
         # torchvision's own last step would clip a box on the seam, and so move its centre.
         proposals, _ = self._propose(encoded, None)
         # Every proposal may have been clipped to nothing; the whole image is always a region.
-        whole = encoded["0"].new_tensor([[0, 0, WIDTH, HEIGHT]], dtype=torch.float32)
+        whole = encoded["0"].new_tensor([[0, 0, WIDTH, HEIGHT]])
         regions = [found if len(found) else whole for found in proposals]
         logits, deltas, log_momentum = self._examine(encoded, regions)
         odds, counts = logits[:, 1] - logits[:, 0], [len(found) for found in regions]

@@ -16,17 +16,30 @@ MAX_MOMENTUM_GEV = 1.2
 
 
 class Model(ImageNetwork):
+    settings: SfNet
+
     def __init__(self, settings: SfNet) -> None:
         super().__init__(settings, stages=1, extra_levels=0)
         self.pool = nn.AdaptiveAvgPool2d(settings.pooled_shape)
-        self.places = math.prod(settings.pooled_shape)
-        self.output = nn.Linear(self.places * self.widths[0], 3)
-        self.confidence = Confidence(self.places * self.widths[0])
+        features = math.prod(settings.pooled_shape) * self.widths[0]
+        self.output, self.confidence = nn.Linear(features, 3), Confidence(features)
+
+    def _pooled(self, batch: Batch) -> Tensor:
+        return self.pool(self.stages(batch)[0]).flatten(1)
 
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The logits of λ₁, λ₂ and λ₃, and that of the confidence."""
-        # Scaled, or each step of the linear layer would move the logits further on a finer grid.
-        features = self.pool(self.stages(batch)[0]).flatten(1) / math.sqrt(self.places)
+        if self.settings.subtract_empty:
+            # Only a shift of the last layer's bias, but without it the empty background's
+            # gradient drowns the hits', and a short training can end on a constant.
+            features = self._pooled(
+                batch | {"hit_counts": functional.pad(batch["hit_counts"], (0, 1))}
+            )
+            features = features[:-1] - features[-1]
+        else:
+            features = self._pooled(batch)
+        # Or each step of the last layer would move the logits further on a finer grid.
+        features = features / math.sqrt(math.prod(self.settings.pooled_shape))
         return self.output(features).float(), self.confidence(features)
 
     def losses(self, encoded: tuple[Tensor, Tensor], batch: Batch) -> Batch:
