@@ -29,13 +29,15 @@ antineutron:
   layout: {}
   splits: {validation: 0.1, test: 0.2}
   tables: []
+  vheat_checkpoint: null
   models:
     vic:
       architecture: vic
       image_width: 120
-      backbone: {operator: hco_k, stem_stride: 2, widths: [16, 32], depths: [0, 2], drop_path: 0}
+      backbone: {family: vheatk, stem_stride: 2, widths: [16, 32], depths: [0, 2], drop_path: 0}
       pyramid: {width: 16, stages: 2, extra_levels: 0, head_convolutions: 1}
       box_cells: 10
+      momentum_operator: hco_k
       momentum_layers: 1
       momentum_weight: 2
       slow_event_power: 1
@@ -45,9 +47,176 @@ antineutron:
       batch_size: 16
       warmup_steps: 50
       validations: 6
+      validation_events: 2_000
       max_gradient_norm: 5
       threads: 2
       resources: {events_per_second: 150, basis: measured on 2 AMD EPYC cores}
+    hitnet:
+      architecture: hitnet
+      hits: 32
+      width: 48
+      heads: 4
+      layers: 2
+      disturbed_share: 0.25
+      momentum_weight: 4
+      lr: 4.0e-3
+      weight_decay: 0.05
+      steps: 2_500
+      batch_size: 64
+      warmup_steps: 50
+      validations: 5
+      max_gradient_norm: 2
+      resources: {events_per_second: 1_700, basis: measured on an AMD EPYC core}
+
+    # Table III. Each trains for about 15 minutes of one core.
+    retinanet:
+      like: vic
+      architecture: retinanet
+      tables: [III]
+      steps: 6_800
+      threads: 1
+      resources: {events_per_second: 120, basis: measured on an AMD EPYC core}
+    mask_rcnn:
+      like: retinanet
+      architecture: mask_rcnn
+      tables: [III]
+      anchor_strides: 4
+      sampled_anchors: 32
+      proposals: 12
+      sampled_regions: 12
+      region_size: 4
+      region_width: 64
+      momentum_weight: 1
+      steps: 6_200
+      resources: {events_per_second: 110}
+    dino:
+      like: retinanet
+      architecture: dino
+      tables: [III]
+      pyramid: {width: 32, stages: 1, extra_levels: 1}
+      heads: 2
+      points: 2
+      feedforward: 64
+      encoder_layers: 1
+      decoder_layers: 2
+      queries: 8
+      denoising_groups: 4
+      lr: 2.0e-3
+      steps: 5_400
+      resources: {events_per_second: 95}
+    sfnet:
+      like: retinanet
+      architecture: sfnet
+      tables: [III]
+      backbone: {widths: [16, 32, 64, 128], depths: [0, 1, 1, 1]}
+      pooled_shape: [4, 8]
+      subtract_empty: true
+      momentum_weight: 0.25
+      lr: 1.0e-3
+      steps: 11_500
+      resources: {events_per_second: 200}
+    efn:
+      like: retinanet
+      architecture: efn
+      tables: [III]
+      hits: 128
+      hit_widths: [100, 100, 128]
+      event_widths: [100, 100, 100]
+      momentum_weight: 0.5
+      lr: 2.0e-3
+      steps: 27_000
+      batch_size: 64
+      validations: 12
+      validation_events: 10_000
+      max_gradient_norm: 1
+      resources: {events_per_second: 1_900}
+    set_transformer:
+      like: efn
+      architecture: set_transformer
+      tables: [III]
+      hits: 64
+      width: 64
+      heads: 4
+      layers: 2
+      inducing_points: 16
+      lr: 1.0e-3
+      steps: 12_000
+      resources: {events_per_second: 850}
+    particlenet:
+      like: efn
+      architecture: particlenet
+      tables: [III]
+      hits: 40
+      neighbours: 7
+      widths: [32, 64]
+      head_width: 128
+      dropout: 0
+      lr: 3.0e-3
+      steps: 9_600
+      resources: {events_per_second: 680}
+    part:
+      like: efn
+      architecture: part
+      tables: [III]
+      hits: 32
+      width: 48
+      heads: 4
+      layers: 2
+      class_layers: 1
+      pair_widths: [16, 16]
+      dropout: 0
+      steps: 13_000
+      resources: {events_per_second: 920}
+
+    # The ablations. A table's rows take the same steps, worth about 4 minutes of one core.
+    vic_short:
+      like: vic
+      tables: [II, IV, V, VI, VII]
+      backbone: {pretrained: false}
+      momentum_layers: 2
+      steps: 1_500
+      validations: 2
+      threads: 1
+      resources: {events_per_second: 100, basis: measured on an AMD EPYC core}
+    vic_short_seed_1: {like: vic_short, tables: [IV, V, VI, VII], seed_offset: 1}
+    vic_short_seed_2: {like: vic_short, tables: [IV, V, VI, VII], seed_offset: 2}
+
+    sfnet_short:
+      like: sfnet
+      tables: [II]
+      backbone: {pretrained: false}
+      steps: 3_000
+      validations: 2
+    sfnet_vheat: {like: sfnet_short, tables: [II], backbone: {family: vheat}}
+    sfnet_swin: {like: sfnet_short, tables: [II], backbone: {family: swin, depths: [0, 1, 2, 1], window: 4}}
+    sfnet_convnext: {like: sfnet_short, tables: [II], backbone: {family: convnext, depths: [0, 1, 2, 1]}}
+    sfnet_resnet:
+      like: sfnet_short
+      tables: [II]
+      backbone: {family: resnet, widths: [32, 64, 128, 256], depths: [1, 1, 1, 1]}
+
+    vic_vheat: {like: vic_short, tables: [IV], backbone: {family: vheat}}
+    vic_swin: {like: vic_short, tables: [IV], backbone: {family: swin, window: 5}}
+    vic_convnext: {like: vic_short, tables: [IV], backbone: {family: convnext, depths: [0, 3]}}
+    vic_resnet:
+      like: vic_short
+      tables: [IV]
+      backbone: {family: resnet, widths: [32, 48], depths: [1, 3]}
+
+    vic_head_convolution: {like: vic_short, tables: [V], momentum_operator: convolution}
+    vic_head_attention: {like: vic_short, tables: [V], momentum_operator: attention}
+    vic_head_hco: {like: vic_short, tables: [V], momentum_operator: hco}
+
+    vic_layers_0: {like: vic_short, tables: [VI], momentum_layers: 0}
+    vic_layers_1: {like: vic_short, tables: [VI], momentum_layers: 1}
+    vic_layers_3: {like: vic_short, tables: [VI], momentum_layers: 3}
+    vic_layers_4: {like: vic_short, tables: [VI], momentum_layers: 4}
+
+    vic_box_5x: {like: vic_short, tables: [VII], box_cells: 5}
+    vic_box_15x: {like: vic_short, tables: [VII], box_cells: 15}
+    vic_box_40px: {like: vic_short, tables: [VII], box_pixels: 40}
+    vic_box_80px: {like: vic_short, tables: [VII], box_pixels: 80}
+    vic_box_120px: {like: vic_short, tables: [VII], box_pixels: 120}
 
 herd:
   bands: [low, high]

@@ -3,9 +3,23 @@
 antineutron:
   events: 150_000
   no_partners_events: 20_000
+  tables: [II, III, IV, V, VI, VII]
   models:
     vic:
+      momentum_layers: 2
       steps: 5_600
+      threads: 1
+      resources: {events_per_second: 100, basis: measured on an AMD EPYC core}
+      search: &fast_scan {trials: 3, trial_share: 0.1, space: {lr: [1.5e-3, 3.0e-3, 6.0e-3]}}
+    retinanet: {search: *fast_scan}
+    mask_rcnn: {search: *fast_scan}
+    particlenet: {search: *fast_scan}
+    efn: {search: *fast_scan}
+    dino:
+      search: &slow_scan {trials: 3, trial_share: 0.1, space: {lr: [7.0e-4, 1.5e-3, 3.0e-3]}}
+    sfnet: {search: *slow_scan}
+    set_transformer: {search: *slow_scan}
+    part: {search: *slow_scan}
 
 herd:
   events: {low: 100_000, high: 8_000}

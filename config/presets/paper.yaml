@@ -6,28 +6,91 @@ antineutron:
   shard_events: 20_000
   # The paper tests on 100,000 events and trains on the rest; we keep about 5,000 of those back.
   splits: {validation: 0.005, test: 0.101385}
+  tables: [II, III, IV, V, VI, VII]
   models:
     vic:
       image_width: 960
-      backbone: {stem_stride: 4, widths: [96, 192, 384, 768], depths: [2, 2, 6, 2], drop_path: 0.1}
+      backbone: &vheat {stem_stride: 4, widths: [96, 192, 384, 768], depths: [2, 2, 6, 2], drop_path: 0.1}
       pyramid: {width: 256, stages: 3, extra_levels: 2, head_convolutions: 4}
       momentum_layers: 2
-      momentum_weight: 1
       slow_event_power: 0
-      lr: 1.0e-4
-      steps: 83_095 # 12 epochs of 886,343 events
       batch_size: 128
       schedule: stairs
       warmup_steps: 500
-      max_gradient_norm: null
-      validations: 12
-      threads: 2
-      resources:
-        gpus: 8
-        memory_mb: 64_000
-        disk_mb: 1_500
-        events_per_second: 160
-        basis: the paper's 18.5 hours on eight RTX 4090s
+      <<: &as_published
+        momentum_weight: 1
+        lr: 1.0e-4
+        steps: 83_095 # 12 epochs of 886,343 events
+        max_gradient_norm: null
+        validations: 12
+        validation_events: 10_000
+        threads: 2
+        resources:
+          gpus: 8
+          memory_mb: 64_000
+          disk_mb: 1_500
+          events_per_second: 160
+          basis: the paper's 18.5 hours for ViC on eight RTX 4090s
+    vic_short: *as_published
+    retinanet: *as_published
+    sfnet: {<<: *as_published, backbone: *vheat, pooled_shape: [1, 1], subtract_empty: false}
+    sfnet_short: *as_published
+    # Each of the next six has the size of its own paper.
+    mask_rcnn:
+      <<: *as_published
+      pyramid: {stages: 4, extra_levels: 1}
+      anchor_strides: 8
+      sampled_anchors: 256
+      proposals: 1_000
+      sampled_regions: 512
+      region_size: 7
+      region_width: 1_024
+    dino:
+      <<: *as_published
+      pyramid: {width: 256, stages: 3, extra_levels: 1}
+      heads: 8
+      points: 4
+      feedforward: 2_048
+      encoder_layers: 6
+      decoder_layers: 6
+      queries: 900
+      denoising_groups: 100
+      max_gradient_norm: 0.1
+    efn:
+      <<: &on_clouds
+        <<: *as_published
+        hits: 256
+        batch_size: 128
+        resources: {gpus: 1, memory_mb: 16_000, disk_mb: 50, events_per_second: 1_000, basis: a guess for one GPU}
+    set_transformer: {<<: *on_clouds, width: 128, heads: 4, layers: 2, inducing_points: 32}
+    particlenet: {<<: *on_clouds, neighbours: 16, widths: [64, 128, 256], head_width: 256, dropout: 0.1}
+    part:
+      <<: *on_clouds
+      width: 128
+      heads: 8
+      layers: 8
+      class_layers: 2
+      pair_widths: [64, 64, 64]
+      dropout: 0.1
+
+    vic_resnet: &resnet
+      backbone: {widths: [256, 512, 1_024, 2_048], depths: [3, 4, 6, 3], drop_path: 0}
+      optimizer: sgd
+      lr: 1.0e-2
+      weight_decay: 1.0e-4
+      resources: {disk_mb: 3_000}
+    vic_convnext: &convnext {backbone: {depths: [3, 3, 9, 3]}}
+    vic_swin: &swin {backbone: {depths: [2, 2, 6, 2], window: 7}}
+    sfnet_resnet: *resnet
+    sfnet_convnext: *convnext
+    sfnet_swin: *swin
+
+    # The lower half of Table IV. The last two need `vheat_checkpoint`.
+    vic_resnet_pretrained: {like: vic_resnet, tables: [IV], backbone: {pretrained: true}}
+    vic_convnext_pretrained: {like: vic_convnext, tables: [IV], backbone: {pretrained: true}}
+    vic_swin_pretrained: {like: vic_swin, tables: [IV], backbone: {pretrained: true}}
+    vic_vheat_pretrained: {like: vic_vheat, tables: [IV], backbone: {pretrained: true}}
+    vic_pretrained: {like: vic_short, tables: [IV], backbone: {pretrained: true}}
 
 herd:
   events: {low: 2_150_000, high: 2_150_000}

@@ -4,16 +4,28 @@ antineutron:
   events: 120
   no_partners_events: 20
   shard_events: 60
+  tables: [II, III, IV, V, VI, VII]
   models:
     vic:
       image_width: 60
-      backbone: {stem_stride: 1, widths: [8, 8], depths: [1, 1], drop_path: 0.1}
+      backbone: {stem_stride: 1, widths: [8, 16], depths: [1, 1], drop_path: 0.1}
       pyramid: {width: 8, extra_levels: 1}
       steps: 12
       batch_size: 8
       warmup_steps: 2
       validations: 3
       threads: 1
+    hitnet: {hits: 8, width: 8, heads: 2, layers: 1, steps: 12, batch_size: 8, warmup_steps: 2, validations: 2}
+    retinanet: &two_steps {steps: 2, batch_size: 4, validations: 1}
+    mask_rcnn: *two_steps
+    dino: *two_steps
+    sfnet: *two_steps
+    efn: *two_steps
+    set_transformer: *two_steps
+    particlenet: *two_steps
+    part: *two_steps
+    vic_short: *two_steps
+    sfnet_short: *two_steps
 
 herd:
   events: {low: 120, high: 20}

@@ -93,6 +93,7 @@ class Plan:
         self.paths_from, self.overrides = paths_from, overrides or {}
         self.fingerprints = Fingerprints(MEMORY)
         self.jobs: dict[str, Job] = {}
+        self.notes: list[str] = []  # what the user must hear before the run starts
         self._code: dict[tuple[str, ...], str] = {}
 
     def add(

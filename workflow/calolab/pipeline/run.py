@@ -72,7 +72,8 @@ class Run:
         locks.clear_if_owners_are_dead()
         if not is_whole(self.results):
             self.published.unlink(missing_ok=True)
-        print(f"calolab: {self.changes.line()}", file=sys.stderr)
+        for line in (self.changes.line(), *self.plan.notes):
+            print(f"calolab: {line}", file=sys.stderr)
         if dry_run:
             print(estimate(pending(self.report)), file=sys.stderr)
 

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 
 from calolab.arrays import Array
@@ -20,9 +21,15 @@ from calolab.training.network import Network
 from calolab.training.team import work_together
 
 
-def seeded_network(study: str, settings: dict[str, Any], seed: int, device: Device) -> Network:
+def seeded_network(
+    study: str, settings: dict[str, Any], seed: int, device: Device, start_from: Path | None = None
+) -> Network:
+    """`start_from` holds some of its weights, such as a pre-trained backbone's."""
     torch.manual_seed(derive(seed, "weights"))
-    return build_network(study, settings).to(choose_device(device))
+    network = build_network(study, settings)
+    if start_from is not None:
+        network.load_state_dict(network.state_dict() | safetensors.torch.load_file(start_from))
+    return network.to(choose_device(device))
 
 
 def train(
@@ -32,10 +39,11 @@ def train(
     tables: list[Path],
     seed: int,
     device: Device,
+    start_from: Path | None = None,
 ) -> None:
     """On all the GPUs that the job was given."""
     processes = torch.cuda.device_count() if choose_device(device).type == "cuda" else 1
-    work = partial(fit_and_save, output, study, settings, tables, seed, device)
+    work = partial(fit_and_save, output, study, settings, tables, seed, device, start_from)
     work_together(processes, "nccl", work)
 
 
@@ -46,9 +54,10 @@ def fit_and_save(
     tables: list[Path],
     seed: int,
     device: Device,
+    start_from: Path | None = None,
 ) -> None:
     """What each process of a training runs."""
-    network = seeded_network(study, settings, seed, device)
+    network = seeded_network(study, settings, seed, device, start_from)
     torch.set_num_threads(network.settings.threads)
     # Not a declared output: Snakemake would delete that after a kill.
     checkpoint = output.with_name("checkpoint.pt")

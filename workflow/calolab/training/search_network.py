@@ -47,12 +47,13 @@ def trial(
     journal: Path | None,
     strategy: Strategy,
     number: int,
+    start_from: Path | None = None,
 ) -> None:
     table, checkpoint = EventTable(tables), output.with_name("checkpoint.pt")
 
     def objective(tried: dict[str, Any], should_prune: ShouldPrune) -> list[float]:
         settings = shortened(in_steps(tried, table), strategy.trial_share)
-        network = jobs.seeded_network(study, settings, seed, device)
+        network = jobs.seeded_network(study, settings, seed, device, start_from)
         trainer = Trainer(network, table, seed, checkpoint, lambda h: should_prune(_scores(h)))
         try:
             return _scores(trainer.fit())
@@ -71,6 +72,7 @@ def train(
     seed: int,
     device: Device,
     journal: Path | None,
+    start_from: Path | None = None,
 ) -> None:
     best = in_steps(best_settings(settings, journal), EventTable(tables))
-    jobs.train(output, study, best, tables, seed, device)
+    jobs.train(output, study, best, tables, seed, device, start_from)
