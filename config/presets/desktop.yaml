@@ -20,6 +20,16 @@ antineutron:
     sfnet: {search: *slow_scan}
     set_transformer: {search: *slow_scan}
     part: {search: *slow_scan}
+    hitnet:
+      steps: 24_000
+      validations: 12
+      search:
+        trials: 8
+        trial_share: 0.1
+        space:
+          lr: {low: 2.0e-3, high: 1.2e-2, log: true}
+          weight_decay: {low: 0.02, high: 0.3, log: true}
+          momentum_weight: {low: 2.0, high: 16.0, log: true}
 
 herd:
   events: {low: 100_000, high: 8_000}
