@@ -5,15 +5,18 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.metrics import log_loss
 
 from calolab.errors import CalolabError
 from calolab.events.predictions import read_predictions
+from calolab.events.splits import rows_of
 from calolab.events.table import EventTable, write_events
-from calolab.herd import baseline
+from calolab.herd import baseline, trees
 from calolab.herd.features import paper_features, write_features
 from calolab.herd.models import xgboost
 from calolab.herd.models.transformer import sine_encoding
+from calolab.herd.scoring import load_scorer
 from calolab.herd.settings import Features
 from calolab.herd.tabular import labelled
 from calolab.training import search
@@ -104,11 +107,14 @@ def test_xgboost_trains_with_its_best_trial_and_keeps_its_best_round(folder, tmp
     xgboost.train(tmp_path / "model", *common, tmp_path / "journal")
 
     assert read_card(tmp_path / "model")["settings"]["lr"] == 0.3
-    booster = xgboost.load(tmp_path / "model")
+    booster = trees.load(tmp_path / "model")
     features, labels = labelled(EventTable([folder / "features"]), "validation")
     best = search.best_trial(search.read_trials(tmp_path / "journal")).value
-    assert log_loss(labels, xgboost.score(booster, features)) == pytest.approx(best, rel=1e-4)
-    assert np.isfinite(xgboost.score(booster, paper_features(showers(0, [0, 1]), 6))).all()
+    assert log_loss(labels, expit(trees.logits(booster, features))) == pytest.approx(best, rel=1e-4)
+    score, events = load_scorer(tmp_path / "model"), EventTable([folder / "events"])
+    held_out = events.take(rows_of(events, "validation"))
+    assert log_loss(labels, score(held_out)["score"]) == pytest.approx(best, rel=1e-4)
+    assert np.isfinite(score(showers(0, [0, 1]))["score"]).all()
 
 
 def test_xgboost_refuses_cuda_without_a_driver(monkeypatch):
@@ -116,9 +122,9 @@ def test_xgboost_refuses_cuda_without_a_driver(monkeypatch):
         raise OSError(name)
 
     monkeypatch.setattr(ctypes, "CDLL", no_driver)
-    assert xgboost.choose_device("auto") == "cpu"
+    assert trees.choose_device("auto") == "cpu"
     with pytest.raises(CalolabError, match="no GPU"):
-        xgboost.choose_device("cuda")
+        trees.choose_device("cuda")
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 1)), min_size=1, max_size=30))

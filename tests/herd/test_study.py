@@ -7,7 +7,9 @@ from sklearn import metrics
 from calolab.config import load_config
 from calolab.errors import CalolabError
 from calolab.events.predictions import read_predictions
+from calolab.events.table import EventTable
 from calolab.herd.plan import plan_study
+from calolab.herd.scoring import load_scorer
 from calolab.pipeline.plan import Plan
 from calolab.training.model_card import read_card
 from calolab.training.search import best_trial, read_trials
@@ -66,11 +68,51 @@ def test_an_impossible_search_is_refused_before_any_job(space, message):
         planned("desktop", models={"transformer": {"search": {"space": space}}})
 
 
+def test_one_combined_model_joins_one_network_for_both_bands():
+    training = {job.label: job for job in planned("desktop") if job.step == "herd/train"}
+    network, joined = (training[name].order["arguments"] for name in ("hitnet", "combined"))
+    assert joined["network"] == str(training["hitnet"].output)
+    assert network["journal"] is not None
+    assert joined["tables"] == network["tables"]
+    assert {table.split("/")[3].split("_")[0] for table in joined["tables"]} == {"low", "high"}
+
+
+@pytest.mark.parametrize(
+    ("models", "message"),
+    [
+        ({"hitnet": None}, "hitnet, which is no hitnet among the models.*combined=null"),
+        ({"combined": {"network": "transformer"}}, "transformer, which is no hitnet"),
+        ({"hitnet": {"bands": ["low"]}}, "combined.bands holds high"),
+    ],
+)
+def test_combined_needs_a_network_that_covers_its_bands(models, message):
+    with pytest.raises(CalolabError, match=message):
+        planned("quick", models=models)
+
+
+def test_smoke_stores_what_the_published_model_gives_a_user(smoke_run):
+    folder = smoke_run("herd")
+    stored = read_predictions(next(folder.glob("work/herd/predict/combined-*/*.parquet")))
+    table = EventTable(folder.glob("work/herd/convert/*/events.arrow"))
+    events = table.take(np.flatnonzero(table.column("split")))
+    found = load_scorer(folder / "results/smoke/models/herd/combined.safetensors")(events)["score"]
+    expected = stored["score"][stored["true_energy"].argsort()]
+    np.testing.assert_allclose(found[events.columns["true_energy"].argsort()], expected, atol=1e-5)
+    rows = read_csv(folder / "results/smoke/tables/herd_against_xgboost.csv")
+    assert {row["sample"] for row in rows if row["model"] == "combined"} == {"low", "high"}
+
+
 def test_smoke_metrics_follow_from_the_predictions(smoke_run):
     folder = smoke_run("herd")
     rows = read_csv(folder / "results/smoke/metrics.csv")
     found = {(r["sample"], r["model"], r["metric"]): r for r in rows if r["study"] == "herd"}
-    assert {key[1] for key in found} == {"lateral_cut", "xgboost", "transformer"}
+    assert {key[1] for key in found} == {
+        "lateral_cut",
+        "xgboost",
+        "transformer",
+        "hitnet",
+        "combined",
+    }
     assert all(np.isfinite(float(row["value"])) for row in found.values())
 
     stored = read_predictions(next(folder.glob("work/herd/predict/xgboost_low-*/*.parquet")))
@@ -102,7 +144,7 @@ def test_a_run_on_own_files_with_an_external_sample_of_one_species(tmp_path):
     )
     (tmp_path / "mine.yaml").write_text(
         "herd: {files: own.root, bands: [low], external: {'<b>$x^$': beam.root}, "
-        "models: {transformer: null}}"
+        "models: {transformer: null, hitnet: {steps: 10}, combined: {copies: 0, rounds: 10}}}"
     )
     calolab(tmp_path, "run", "herd", "--configfile", "mine.yaml")
 

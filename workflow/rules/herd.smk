@@ -63,7 +63,7 @@ use rule planned_job as herd_tell with:
         "work/herd/tell/{job}/log.txt",
 
 
-# One model in one band, with the search's best setting.
+# One model in one band or in all, with the search's best setting.
 use rule planned_job as herd_train with:
     output:
         "work/herd/train/{job}/model.safetensors",

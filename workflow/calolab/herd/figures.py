@@ -15,6 +15,7 @@ from calolab.report.intervals import Estimate
 from calolab.report.style import COLOURS, GREY, panels, plain
 
 SUREST = 1e-9
+MOST_FEATURES = 20
 
 
 def _colours(models: Sequence[str]) -> dict[str, str]:
@@ -63,10 +64,14 @@ def score_distributions(model: str, bands: Mapping[str, Scored]) -> Any:
 
 
 def importances(gains: Mapping[str, Mapping[str, float]]) -> Any:
+    """All features in their own order where they fit, else the most useful ones."""
     figure, axes = panels(1, len(gains), height=4.0, sharey=True)
     for axis, (band, gain) in zip(axes, gains.items(), strict=True):
-        axis.barh(list(gain), 100 * np.array(list(gain.values())) / (sum(gain.values()) or 1))
-        axis.set(xlabel="share of the total gain (%)", title=band, ylim=(len(gain) - 0.4, -0.6))
+        shown = list(gain)
+        if len(shown) > MOST_FEATURES:
+            shown = sorted(gain, key=lambda name: -gain[name])[:MOST_FEATURES]
+        axis.barh(shown, [100 * gain[name] / (sum(gain.values()) or 1) for name in shown])
+        axis.set(xlabel="share of the total gain (%)", title=band, ylim=(len(shown) - 0.4, -0.6))
     return figure
 
 

@@ -1,13 +1,25 @@
 """The study's jobs, and what feeds each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from calolab.config import Config
 from calolab.herd import needs
-from calolab.herd.settings import BANDS, BASELINE, Band, Classifier, FileLayout, Model, Xgboost
-from calolab.pipeline.common import apply_network, check_overlap, fetch_geant4, model_module
+from calolab.herd.modules import scoring_module
+from calolab.herd.settings import (
+    BANDS,
+    BASELINE,
+    Band,
+    Classifier,
+    Combined,
+    FileLayout,
+    Hitnet,
+    Model,
+    Transformer,
+    Xgboost,
+)
+from calolab.pipeline.common import check_overlap, fetch_geant4, model_module
 from calolab.pipeline.plan import Job, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
 from calolab.training.search_plan import left_to_search, train_with_search
@@ -19,6 +31,7 @@ OUTPUTS = {
     "subset": "events.arrow",
     "census": "counts.json",
     "features": "features.arrow",
+    "train": "model.safetensors",
     "baseline": "predictions.parquet",
     "predict": "predictions.parquet",
     "evaluate": "metrics.csv",
@@ -29,8 +42,21 @@ OUTPUTS = {
 Splits = Sequence[str | None]
 
 
+class Trained(NamedTuple):
+    name: str
+    bands: list[Band]
+    model: Job
+    journal: Job | None
+
+
 def megabytes_of(source: Job | UserFile) -> float:
     return source.needs.disk_mb if isinstance(source, Job) else source.path.stat().st_size / 1e6
+
+
+def in_order(models: Mapping[str, Model]) -> list[str]:
+    """For tables and legends: the paper's models, then ours."""
+    kinds = [Xgboost, Transformer, Hitnet, Combined]
+    return sorted(models, key=lambda name: (kinds.index(type(models[name])), name))
 
 
 @dataclass(frozen=True)
@@ -97,40 +123,66 @@ class Planner:
         from_files = sum(map(megabytes_of, files)) * 1000 / needs.KB_AN_EVENT[band]
         return int(from_files) or getattr(self.config.herd.events, band)
 
-    def train(
-        self, name: str, model: Model, band: Band, tables: list[Job], census: Job
-    ) -> tuple[Job, Job | None]:
-        seed = self.config.seed
+    def train(self, name: str, tables: dict[Band, list[Job]], census: Job) -> list[Trained]:
+        """One model for each of its bands, or one for them all."""
+        model = self.config.herd.models[name]
+        bands = [band for band in model.bands if band in tables]
+        groups = [bands] if model.spans_bands and bands else [[band] for band in bands]
+        return [self._train_in(name, group, tables, census) for group in groups]
+
+    def _train_in(
+        self, name: str, bands: list[Band], every: dict[Band, list[Job]], census: Job
+    ) -> Trained:
+        study, seed = self.config.herd, self.config.seed
+        model, tables = study.models[name], [table for band in bands for table in every[band]]
+        label = name if model.spans_bands else f"{name}_{bands[0]}"
         if model.events:
             drawn = {"tables": tables, "events": model.events, "seed": seed}
-            tables = [self.add("subset", f"{band}_subset", "convert:draw_subset", **drawn)]
+            tables = [
+                self.add("subset", "_".join([*bands, "subset"]), "convert:draw_subset", **drawn)
+            ]
+        events = model.events or sum(self.events_in(band, every[band]) for band in bands)
+        inputs: dict[str, Any] = {
+            "needs": needs.training(model, events),
+            "after": [census],
+            "settings": model.model_dump(mode="json", exclude=set(Classifier.model_fields)),
+            "tables": tables,
+            "seed": seed,
+            "device": self.config.device,
+        }
+        if isinstance(model, Combined):
+            (network,) = self.train(model.network, every, census)
+            inputs |= {"network": network.model, "features": study.features}
+            joined = self.add("train", label, "models.combined:train", **inputs)
+            return Trained(name, bands, joined, None)
+
         module = model_module(STUDY, model.architecture)
-        inputs: dict[str, Any] = {"study": STUDY, "tables": tables, "loads": [module]}
         if isinstance(model, Xgboost):
-            inputs = {"tables": self.features(tables), "features": self.config.herd.features}
+            inputs |= {"tables": self.features(tables), "features": study.features}
+        else:
+            inputs |= {"study": STUDY, "loads": [module]}
+            module = "calolab.training.search_network"
         set_by_user = self.plan.overrides.get(STUDY, {}).get("models", {}).get(name, {})
-        return train_with_search(
-            self.plan,
-            STUDY,
-            f"{name}_{band}",
-            module if isinstance(model, Xgboost) else "calolab.training.search_network",
-            left_to_search(model.search, set_by_user),
-            needs=needs.training(model, model.events or self.events_in(band, tables)),
-            after=[census],
-            settings=model.model_dump(mode="json", exclude=set(Classifier.model_fields)),
-            seed=seed,
-            device=self.config.device,
-            **inputs,
+        search = left_to_search(model.search, set_by_user)
+        return Trained(
+            name, bands, *train_with_search(self.plan, STUDY, label, module, search, **inputs)
         )
 
-    def predict(self, model: Model, trained: Job, tables: list[Job], splits: Splits) -> list[Job]:
-        if isinstance(model, Xgboost):
-            inputs = {"model": trained, "tables": self.features(tables), "splits": splits}
-            return [self.add("predict", trained.label, "models.xgboost:predict", **inputs)]
+    def predict(self, model: Model, trained: Job, tables: list[Job], splits: Splits) -> Job:
         study = self.config.herd
-        held_out = int(study.splits.test * sum(self.events_in(band, tables) for band in BANDS))
-        label, device, asked = trained.label, self.config.device, needs.prediction(model, held_out)
-        return [apply_network(self.plan, label, trained, tables, s, device, asked) for s in splits]
+        share = study.splits.validation + study.splits.test
+        held_out = int(share * sum(self.events_in(band, tables) for band in BANDS))
+        return self.add(
+            "predict",
+            trained.label,
+            "scoring:predict",
+            needs=needs.prediction(model, held_out),
+            loads=[scoring_module(model.architecture), model_module(STUDY, model.architecture)],
+            model=trained,
+            tables=tables,
+            splits=splits,
+            device=self.config.device,
+        )
 
     def predict_baseline(
         self, band: Band, training: list[Job], tables: list[Job], splits: Splits, census: Job
@@ -162,12 +214,7 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
     }
     used = {band: tables[band] for band in study.bands}
     census = jobs.add("census", "bands", "census:census", tables=used)
-    trained = {
-        (name, band): jobs.train(name, model, band, used[band], census)
-        for name, model in sorted(study.models.items())
-        for band in model.bands
-        if band in used
-    }
+    trained = [each for name in in_order(study.models) for each in jobs.train(name, used, census)]
 
     # Each band's models also score the other band's events: a proton's deposit may belong there.
     held_out = [part for parts in used.values() for part in parts]
@@ -177,9 +224,9 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         for band in used:
             scores = jobs.predict_baseline(band, used[band], parts, splits, census)
             predictions.append((sample, BASELINE, band, scores))
-        for (name, band), (model, _) in trained.items():
-            scores = jobs.predict(study.models[name], model, parts, splits)
-            predictions.append((sample, name, band, scores))
+        for name, bands, model, _ in trained:
+            scores = [jobs.predict(study.models[name], model, parts, splits)]
+            predictions += [(sample, name, band, scores) for band in bands]
 
     unseen = check_overlap(plan, STUDY, held_out, [t for parts in external.values() for t in parts])
     metrics = jobs.add(
@@ -200,9 +247,9 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         "present:present",
         metrics=metrics,
         predictions=predictions,
-        trained=[(*key, *files) for key, files in trained.items()],
+        trained=trained,
         spectra=study.spectra,
         published=published(STUDY),
     )
-    models = {model.label: model for model, _ in trained.values()}
+    models = {each.model.label: each.model for each in trained}
     return StudyResults([metrics], [events, *jobs.check_cuts(), results], models)

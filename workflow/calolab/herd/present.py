@@ -8,6 +8,7 @@ import numpy as np
 
 from calolab.herd import figures
 from calolab.herd.cosmic import MIN_COVERAGE, MIN_EVENTS, working_points
+from calolab.herd.mistakes import present_mistakes
 from calolab.herd.present_model import Trained, present_model
 from calolab.herd.rejection import EFFICIENCIES_PCT, PIVOT_GEV
 from calolab.herd.scores import Predictions, Scored, read_scores
@@ -55,7 +56,7 @@ def paired_rows(samples: dict[str, Scored]) -> Rows:
     rows: Rows = []
     for name, sample in samples.items():
         for other, model in combinations(sample.by_band, 2):
-            shared = sample.where(np.isfinite(sample.scores(model) + sample.scores(other)))
+            shared = sample.scored_by(model, other)
             if not len(shared):
                 continue
             ours, theirs, electron = shared.scores(model), shared.scores(other), shared.electron
@@ -123,23 +124,26 @@ def present(
     output: Path,
     metrics: Path,
     predictions: Predictions,
-    trained: list[tuple[str, str, Path, Path | None]],
+    trained: list[tuple[str, list[str], Path, Path | None]],
     spectra: Spectra,
     published: dict[str, Any],
 ) -> None:
-    """`trained` lists model, band, model file and the search's journal."""
+    """`trained` lists model, bands, model file and the search's journal."""
     (held_out, samples), measured = read_scores(predictions), read_metrics(metrics)
     models: dict[str, dict[str, Trained]] = {}
-    for name, band, file, journal in trained:
-        models.setdefault(name, {})[band] = Trained(read_card(file), journal, samples[band])
+    for name, bands, file, journal in trained:
+        tests = {band: samples[band] for band in bands}
+        models.setdefault(name, {})[" and ".join(bands)] = Trained(read_card(file), journal, tests)
 
     with Section(output, "herd") as section:
         section.heading("Classification")
         section.table(
             "metrics",
             "The paper's Tables 3 and 4, on test events, with electrons as positives and a cut at "
-            "0.5. An event is scored by the model of its true band, and left out where there is "
-            f"none. The published figures are {published['note']}.",
+            "0.5. The paper's models are trained for each band, and an event's true energy "
+            "chooses between them; one hitnet, and one combined, serve all their bands. An event "
+            "is left out where its band has no model. "
+            f"The published figures are {published['note']}.",
             metric_rows(measured, PAPER_TITLES, published["metrics"]),
         )
         if models:
@@ -152,11 +156,12 @@ def present(
             "the test electrons. Where no proton survives, the rejection is a 95% lower limit.",
             metric_rows(measured, REJECTION_TITLES, {}),
         )
+        present_mistakes(section, samples, held_out.split("validation"))
         section.figure(
             "roc",
             "ROC curves. The axis starts at one proton of the sample.",
             figures.roc_curves(samples),
         )
         present_cosmic(section, held_out, spectra)
-        for name, bands in models.items():
-            present_model(section, name, bands, published)
+        for name, copies in models.items():
+            present_model(section, name, copies, published)

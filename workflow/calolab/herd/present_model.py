@@ -9,74 +9,134 @@ from calolab.report.curves import learning_curves
 from calolab.report.section import Cell, Section
 from calolab.training.search_report import searched_ranges, trials_table
 
-SHOWN_SETTINGS = {
-    "transformer": (
-        "width heads layers lr patience epochs batch_size feedforward dropout max_hits mirror"
-    ),
-    "xgboost": "lr rounds max_depth min_child_weight subsample colsample_bytree reg_lambda",
-}
-
 
 class Trained(NamedTuple):
     card: dict[str, Any]
     journal: Path | None
-    test: Scored
+    tests: dict[str, Scored]
+    """Of each band that it learnt from."""
 
 
-def settings_rows(bands: dict[str, Trained], published: dict[str, Any]) -> list[dict[str, Cell]]:
-    first = next(iter(bands.values()))
-    architecture, searched = first.card["settings"]["architecture"], searched_ranges(first.journal)
+class Wording(NamedTuple):
+    settings: str
+    settings_caption: str
+    curves: dict[str, str]
+    curves_caption: str
+    scores_note: str = ""
+
+
+TREE_SETTINGS = "lr rounds max_depth min_child_weight subsample colsample_bytree reg_lambda"
+LOSS, ACCURACY = {"loss": "cross-entropy"}, {"accuracy_pct": "accuracy (%)"}
+LOWEST_KEPT = "The model with the lowest validation loss is kept."
+WORDINGS = {
+    "xgboost": Wording(
+        TREE_SETTINGS,
+        "The paper gives no settings for XGBoost.",
+        LOSS,
+        f", with one tree to a step. {LOWEST_KEPT}",
+        " (for the paper’s Figure 5)",
+    ),
+    "transformer": Wording(
+        "width heads layers lr patience epochs batch_size feedforward dropout max_hits mirror",
+        "The paper's Tables 1 and 2, beside the search and the settings of this run.",
+        LOSS | ACCURACY,
+        f" (the paper's Figure 4). {LOWEST_KEPT}",
+    ),
+    "hitnet": Wording(
+        "hits width heads layers lr steps batch_size weight_decay shifted jitter hit_loss",
+        "The settings of the hit network, which is not in the paper.",
+        {"event_loss": "cross-entropy", "brier": "Brier score"},
+        ". Training events are moved towards the edges, which makes them harder. The model with "
+        "the lowest validation Brier score, the mean of (score − label)², is kept.",
+    ),
+    "combined": Wording(
+        f"network copies {TREE_SETTINGS}",
+        "The network that is joined, and the settings of the trees on the richer features.",
+        LOSS,
+        f", of the trees alone, with one tree to a step. {LOWEST_KEPT}",
+    ),
+}
+OTHER = Wording("lr", "The settings of this run.", LOSS | ACCURACY, f". {LOWEST_KEPT}")
+
+
+def _where(bands: str) -> str:
+    return f"the {bands} band{'s' * (' ' in bands)}"
+
+
+def _size(card: dict[str, Any]) -> str:
+    if "trees" not in card:
+        return (
+            f"{card['parameters']:,} parameters, trained for {card['history'][-1]['step']:,} steps"
+        )
+    in_network = card.get("network", {}).get("parameters", 0)
+    forest = f"{card['trees']:,} trees with {card['parameters'] - in_network:,} nodes"
+    return f"{forest} on {len(card['gain'])} features" + (
+        f", and a network of {in_network:,} parameters" if in_network else ""
+    )
+
+
+def settings_rows(
+    copies: dict[str, Trained], keys: list[str], published: dict[str, Any]
+) -> list[dict[str, Cell]]:
+    searched = searched_ranges(next(iter(copies.values())).journal)
     return [
         {
             "setting": key,
-            **{title: values.get(key) for title, values in published.get(architecture, {}).items()},
+            **{title: values.get(key) for title, values in published.items()},
             "searched here": searched.get(key),
-            **{f"used, {band}": trained.card["settings"][key] for band, trained in bands.items()},
+            **{f"used, {bands}": each.card["settings"][key] for bands, each in copies.items()},
         }
-        for key in dict.fromkeys([*SHOWN_SETTINGS.get(architecture, "lr").split(), *searched])
+        for key in dict.fromkeys([*keys, *searched])
     ]
 
 
-def present_model(
-    section: Section, name: str, bands: dict[str, Trained], published: dict[str, Any]
-) -> None:
-    cards = {band: trained.card for band, trained in bands.items()}
-    is_forest = all("trees" in card for card in cards.values())
-    section.heading(f"The model {name}")
-    for band, card in cards.items():
-        section.paragraph(
-            f"In the {band} band: {card['trees']:,} trees with {card['parameters']:,} nodes."
-            if is_forest
-            else f"In the {band} band: {card['parameters']:,} parameters, trained for "
-            f"{card['history'][-1]['step']:,} steps."
-        )
+def present_parts(section: Section, name: str, card: dict[str, Any]) -> None:
     section.table(
-        f"{name}_settings",
-        "The paper gives no settings for XGBoost."
-        if is_forest
-        else "The paper's Tables 1 and 2, beside the search and the settings of this run.",
-        settings_rows(bands, published["settings"]),
+        f"{name}_parts",
+        "The two parts, on the validation events that weighed them. The joined logit is the "
+        f"weighted sum of theirs, plus {card['weights']['offset']:.2f}.",
+        [
+            {"part": part, "weight": card["weights"].get(part)}
+            | {"events": found["events"], "errors": found["errors"], "cross-entropy": found["loss"]}
+            for part, found in card["validation"].items()
+        ],
     )
+
+
+def present_model(
+    section: Section, name: str, copies: dict[str, Trained], published: dict[str, Any]
+) -> None:
+    """`copies` goes by the bands that each learnt from: "low", or "low and high"."""
+    first = next(iter(copies.values())).card
+    architecture = first["settings"]["architecture"]
+    wording = WORDINGS.get(architecture, OTHER)
+    section.heading(f"The model {name}")
+    for bands, trained in copies.items():
+        section.paragraph(f"In {_where(bands)}: {_size(trained.card)}.")
+    theirs = published["settings"].get(architecture, {})
+    rows = settings_rows(copies, wording.settings.split(), theirs)
+    section.table(f"{name}_settings", wording.settings_caption, rows)
+    if "weights" in first:
+        present_parts(section, name, first)
+    tests = {band: test for trained in copies.values() for band, test in trained.tests.items()}
     section.figure(
         f"{name}_scores",
-        f"Scores of the test events{' (for the paper’s Figure 5)' * is_forest}. "
-        "The dashed line is the cut at 0.5.",
-        figures.score_distributions(name, {band: trained.test for band, trained in bands.items()}),
+        f"Scores of the test events{wording.scores_note}. The dashed line is the cut at 0.5.",
+        figures.score_distributions(name, tests),
     )
-    if is_forest:
+    if "gain" in first:
         section.figure(
             f"{name}_importances",
-            "Feature importances. The features are correlated, so a low one may still be useful.",
-            figures.importances({band: card["gain"] for band, card in cards.items()}),
+            f"Feature importances, for at most {figures.MOST_FEATURES}. The features are "
+            "correlated, so a low one may still be useful.",
+            figures.importances({bands: each.card["gain"] for bands, each in copies.items()}),
         )
-    for band, trained in bands.items():
-        terms = {"loss": "cross-entropy"} | ({} if is_forest else {"accuracy_pct": "accuracy (%)"})
+    for bands, trained in copies.items():
+        label = name if len(trained.tests) > 1 else f"{name}_{bands}"
         section.figure(
-            f"{name}_{band}_learning_curves",
-            f"Learning curves in the {band} band"
-            + (", with one tree to a step" if is_forest else " (the paper's Figure 4)")
-            + ". The model with the lowest validation loss is kept.",
-            learning_curves(trained.card["history"], terms),
+            f"{label}_learning_curves",
+            f"Learning curves in {_where(bands)}{wording.curves_caption}",
+            learning_curves(trained.card["history"], wording.curves),
         )
         if trained.journal:
-            trials_table(section, f"{name}_{band}", trained.journal)
+            trials_table(section, label, trained.journal)

@@ -49,6 +49,9 @@ class Scored:
             scores[band == name] = values[band == name]
         return scores
 
+    def scored_by(self, *models: str) -> Self:
+        return self.where(np.isfinite(sum(self.scores(model) for model in models)))
+
     def models(self) -> Iterator[tuple[str, Self]]:
         """Each model that applies to some of the events, with those events."""
         for model in self.by_band:

@@ -1,6 +1,6 @@
 """The `herd` section of the config. config/README.md explains each key."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from calolab.nn.settings import HitNetwork
 from calolab.settings import (
     CellLayout,
     Patterns,
@@ -60,12 +61,13 @@ class Spectra(Settings):
 class Classifier(Searchable):
     """What the plan needs to know of a model. Its jobs see these keys at their defaults."""
 
+    spans_bands: ClassVar[bool] = False
+    """Whether one model learns from all its bands, as it must if true energies are unknown."""
     bands: Bands = Field(default=list(BANDS))
     events: Annotated[int, Field(ge=40)] | None = None
 
 
-class Xgboost(Classifier):
-    architecture: Literal["xgboost"]
+class Trees(Settings):
     lr: Share
     rounds: PositiveInt
     patience: PositiveInt
@@ -74,7 +76,20 @@ class Xgboost(Classifier):
     subsample: Share
     colsample_bytree: Share
     reg_lambda: NonNegativeFloat
+    max_bin: Annotated[int, Field(ge=2)] = 256
     threads: PositiveInt = 1
+
+
+class Xgboost(Classifier, Trees):
+    architecture: Literal["xgboost"]
+
+
+class Combined(Classifier, Trees):
+    spans_bands = True
+    architecture: Literal["combined"]
+    network: str
+    copies: NonNegativeInt
+    search: None = None
 
 
 class Transformer(Classifier, Training):
@@ -97,7 +112,16 @@ class Transformer(Classifier, Training):
         return self
 
 
-Model = Annotated[Xgboost | Transformer, Field(discriminator="architecture")]
+class Hitnet(Classifier, HitNetwork):
+    spans_bands = True
+    threshold_mev: Annotated[float, Field(gt=0, le=1000)]
+    shifted: Annotated[float, Field(ge=0, le=1)]
+    jitter: Annotated[float, Field(ge=0, le=1)]
+    hit_loss: NonNegativeFloat
+    group_by_length: bool = True
+
+
+Model = Annotated[Xgboost | Transformer | Hitnet | Combined, Field(discriminator="architecture")]
 
 
 class Events(Settings):
@@ -128,3 +152,21 @@ class Herd(Settings):
     features: Features
     spectra: Spectra
     models: Annotated[dict[str, Model], FREE_NAMES]
+
+    @model_validator(mode="after")
+    def _networks_can_be_joined(self) -> Self:
+        for name, model in self.models.items():
+            if not isinstance(model, Combined):
+                continue
+            network = self.models.get(model.network)
+            if not isinstance(network, Hitnet):
+                raise ValueError(
+                    f"models.{name}.network is {model.network}, which is no hitnet among the "
+                    f"models; name one, or set herd.models.{name}=null"
+                )
+            if unlearnt := [b for b in model.bands if b in self.bands and b not in network.bands]:
+                raise ValueError(
+                    f"models.{name}.bands holds {unlearnt[0]}, but models.{model.network}.bands "
+                    "does not"
+                )
+        return self

@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from calolab.events.table import Events
+from calolab.herd.classifier import ShowerClassifier, labels
 from calolab.herd.detector import CENTRES_CM, INDICES
 from calolab.herd.settings import Transformer
-from calolab.training.network import Batch, Network
+from calolab.training.network import Batch
 
 # Inputs are scaled to [0, 1] over fixed ranges: the detector, and 10 MeV to 1 TeV in a cube.
 UNIT_POSITIONS = (CENTRES_CM - CENTRES_CM.min(axis=0)) / np.ptp(CENTRES_CM, axis=0)
@@ -30,7 +30,7 @@ def sine_encoding(position: Tensor, width: int) -> Tensor:
     return torch.stack([phase.sin(), phase.cos()], dim=-1).flatten(-2)  # (..., width)
 
 
-class Model(Network):
+class Model(ShowerClassifier):
     settings: Transformer
 
     def __init__(self, settings: Transformer) -> None:
@@ -71,10 +71,7 @@ class Model(Network):
         tokens[filled, 3] = ((np.log10(energy[chosen]) - LG_LOWEST_GEV) / DECADES).clip(0, 1)
         filled[:, 0] = True  # an event with no hits gets one token of zeros to attend to
         arrays = {"tokens": tokens, "rank": rank, "padding": ~filled}
-        batch = {name: torch.from_numpy(values) for name, values in arrays.items()}
-        if "electron" in events.columns:
-            batch["electron"] = torch.tensor(events.columns["electron"], dtype=torch.float32)
-        return batch
+        return {name: torch.from_numpy(values) for name, values in arrays.items()} | labels(events)
 
     def logits(self, batch: Batch) -> Tensor:
         tokens, padding = batch["tokens"], batch["padding"]  # (batch, hits, 4), (batch, hits)
@@ -85,14 +82,3 @@ class Model(Network):
             x = layer(x, src_key_padding_mask=padding)
         mean = x.masked_fill(padding[..., None], 0).sum(dim=1) / (~padding).sum(dim=1)[:, None]
         return self.classifier(mean).squeeze(1).float()  # (batch,)
-
-    def loss(self, batch: Batch) -> Batch:
-        logits, electron = self.logits(batch), batch["electron"]
-        return {
-            "loss": functional.binary_cross_entropy_with_logits(logits, electron),
-            "accuracy_pct": 100 * ((logits > 0) == electron).float().mean(),
-        }
-
-    def predict(self, batch: Batch) -> Batch:
-        # In double precision, or the surest electrons would all tie at 1.
-        return {"score": self.logits(batch).double().sigmoid()}
