@@ -43,6 +43,10 @@ herd:
       bands: [high]
       epochs: 50
       search: {trials: 8}
+    hitnet:
+      steps: 16_000
+      validations: 12
+      search: {trials: 8}
 
 jets:
   events: 60_000

@@ -145,6 +145,25 @@ herd:
           width: [128, 256, 512]
           layers: {low: 1, high: 8}
           lr: {low: 1.0e-5, high: 1.0e-3}
+    hitnet:
+      hits: 32
+      width: 64
+      layers: 2
+      steps: 100_000
+      batch_size: 256
+      warmup_steps: 500
+      validations: 20
+      validation_events: 100_000
+      resources: {memory_mb: 16_000, events_per_second: 3_000, basis: a guess for one GPU}
+      search:
+        trials: 24
+        wave: 8
+        random_trials: 8
+        space:
+          hits: [16, 32, 64]
+          width: [32, 64, 96]
+          layers: {low: 1, high: 4}
+    combined: {copies: 1, max_depth: 6, threads: 4}
 
 # The write-up trains on the first few thousand of the 139,306 jets in its file.
 jets:

@@ -47,6 +47,8 @@ herd:
         trials: 2
         wave: 1
         space: {width: [8, 16], layers: [1], epochs: [2]}
+    hitnet: {hits: 8, width: 8, heads: 2, steps: 12, batch_size: 8, warmup_steps: 2, validations: 2}
+    combined: {copies: 1, rounds: 10}
 
 jets:
   events: 160

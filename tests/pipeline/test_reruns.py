@@ -94,6 +94,7 @@ def test_a_features_code_reruns_feature_tables_and_the_models_that_read_them(cop
     assert {label for rule, label in jobs if rule == "herd_train"} == {
         "xgboost_low",
         "xgboost_high",
+        "combined",
     }
     steps = {"features", "train", "baseline", "predict", "evaluate", "present"}
     assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | {
