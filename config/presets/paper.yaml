@@ -92,6 +92,28 @@ antineutron:
     vic_vheat_pretrained: {like: vic_vheat, tables: [IV], backbone: {pretrained: true}}
     vic_pretrained: {like: vic_short, tables: [IV], backbone: {pretrained: true}}
 
+    hitnet:
+      hits: 48
+      width: 96
+      layers: 4
+      lr: 2.0e-3
+      steps: 100_000
+      batch_size: 256
+      warmup_steps: 500
+      validations: 20
+      resources: {events_per_second: 10_000, basis: a guess for one GPU}
+      search:
+        trials: 16
+        wave: 8
+        random_trials: 8
+        trial_share: 0.2
+        space:
+          width: [64, 96, 128]
+          layers: {low: 2, high: 6}
+          lr: {low: 5.0e-4, high: 6.0e-3, log: true}
+          weight_decay: {low: 0.02, high: 0.3, log: true}
+          momentum_weight: {low: 2.0, high: 16.0, log: true}
+
 herd:
   events: {low: 2_150_000, high: 2_150_000}
   shard_events: {low: 50_000, high: 5_000}

@@ -23,3 +23,10 @@ def half_precision(device: torch.device) -> torch.dtype | None:
 def mixed_precision(device: torch.device) -> torch.autocast:
     dtype = half_precision(device)
     return torch.autocast(device.type, dtype, enabled=dtype is not None)
+
+
+def reseed(device: torch.device, seed: int) -> None:
+    """`torch.manual_seed` would also queue a stack trace for each absent device, at every step."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)

@@ -18,7 +18,7 @@ from calolab.events.table import Events, EventTable
 from calolab.files import atomic
 from calolab.progress import Progress, announce
 from calolab.seeds import derive, stream
-from calolab.training.device import half_precision, mixed_precision
+from calolab.training.device import half_precision, mixed_precision, reseed
 from calolab.training.network import Network
 from calolab.training.schedule import BatchOrder, learning_rate
 from calolab.training.team import Team
@@ -110,7 +110,7 @@ class Trainer:
         network, state = self.network, self.state
         if not network.training:
             network.train()
-        torch.manual_seed(derive(self.seed, "step", state.step) + self.team.rank)
+        reseed(network.device, derive(self.seed, "step", state.step) + self.team.rank)
         for group in self.optimizer.param_groups:
             group["lr"] = learning_rate(self.settings, state.step)
 
@@ -145,7 +145,7 @@ class Trainer:
 
     def _validation_terms(self) -> dict[str, float]:
         network = self.network.eval()
-        torch.manual_seed(derive(self.seed, "validation"))
+        reseed(network.device, derive(self.seed, "validation"))
         batches = self.table.batches(
             self.validation_rows, max(1, self.settings.batch_size // self.team.size)
         )
