@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import awkward as ak
 import numpy as np
 import pytest
@@ -64,6 +66,18 @@ def test_baskets_and_chunks_of_any_size_lose_nothing(tmp_path_factory, baskets, 
     assert events.counts.tolist() == counts.tolist()
     assert events.hits["e"].tolist() == (-events.hits["x"]).tolist() == list(range(counts.sum()))
     assert events.columns["label"].tolist() == events.columns["entry"].tolist()
+
+
+def test_vectors_and_counted_arrays_written_by_root(monkeypatch):
+    """In a folder, with two cycles and several baskets. vectors.C wrote them."""
+    monkeypatch.setattr(root, "ENTRIES_PER_CHUNK", 3)
+    wanted = Branches("events", ("e", "x", "cell", "counted"), ("label",))
+    events = read(Path(__file__).with_name("vectors.root"), wanted)
+    label, place = np.array([(i, n) for i in range(12) for n in range(i % 4)]).T
+    assert events.columns["label"].tolist() == list(range(12))
+    assert events.owner.tolist() == (-events.hits["x"]).tolist() == label.tolist()
+    assert events.hits["cell"].tolist() == place.tolist()
+    assert events.hits["e"].tolist() == events.hits["counted"].tolist() == list(label + place / 4)
 
 
 def test_arrays_of_fixed_size_are_cut_at_their_counter(tmp_path, capsys):

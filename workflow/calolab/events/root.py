@@ -60,7 +60,8 @@ def _steps(tree: Any, branch: Any, size: int) -> Iterator[Any]:
         ends = branch.entry_offsets
     else:
         ends = [part.num_first_entry + part.num_entries for part in tree.cluster_summaries]
-    held, read = [], 0
+    held: list[Any] = []
+    read = 0
     for end in ends:
         if end - read + sum(map(len, held)) < size and end < tree.num_entries:
             continue
@@ -70,7 +71,7 @@ def _steps(tree: Any, branch: Any, size: int) -> Iterator[Any]:
         yield from (values[start : start + size] for start in range(0, whole, size))
         if end == tree.num_entries:
             return
-        held = [values[whole:]]
+        held = [ak.to_packed(values[whole:])]  # a mere slice would keep all that went before
 
 
 def _blocks(tree: Any, stored: Mapping[str, str], size: int) -> Iterator[dict[str, Any]]:

@@ -128,9 +128,8 @@ def read_raw(
     blocks = _blocks(path, LABELLED if labelled else HITS, layout, unit_gev, response, seed)
     done = negative = 0
     for raw in counted(path, blocks, "jets"):
-        yield replace(
-            raw, columns={"entry": np.arange(done, done := done + len(raw))} | raw.columns
-        )
+        yield replace(raw, columns={"entry": done + np.arange(len(raw)), **raw.columns})
+        done += len(raw)
         negative += int((grid.energies_of(raw) < 0).sum())
     if negative:
         announce(f"{path}: {negative:,} negative pixel values were read as zero")
