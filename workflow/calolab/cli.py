@@ -1,7 +1,10 @@
 """The `calolab` command. Each subcommand imports what it needs, so `--help` is instant."""
 
 import argparse
+import signal
 import sys
+from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
 from calolab.errors import CalolabError
@@ -17,6 +20,39 @@ def _generate(arguments: argparse.Namespace) -> None:
     from calolab.jets.command import generate_command
 
     generate_command(arguments.n, arguments.output, arguments.model, arguments.seed)
+
+
+def _apply(arguments: argparse.Namespace) -> None:
+    from calolab.apply.command import Options, export_command, predict_command
+
+    options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
+    if "files" in arguments:
+        predict_command(options, arguments.files)
+    else:
+        export_command(options)
+
+
+def _add_model_options(parser: argparse.ArgumentParser, output: str) -> None:
+    parser.add_argument("study", metavar="STUDY", help="antineutron, herd or jets")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar=output)
+    parser.add_argument("--model", type=Path, help="a model file; by default, the shipped one")
+    theirs = parser.add_argument_group("where your files differ from the study's own")
+    theirs.add_argument("--tree", metavar="NAME", help="the tree to read, among several")
+    for flag, name, metavar, kind, meaning in (
+        ("--branch", "branches", "OURS=YOURS", str, "a branch's name: m_eng=edep"),
+        ("--set", "assignments", "KEY=VALUE", str, "a setting: layout.hit_energy_unit=MeV"),
+        ("--configfile", "config_files", "FILE", Path, "settings, as for `calolab run`"),
+    ):
+        theirs.add_argument(
+            flag, dest=name, metavar=metavar, type=kind, action="append", default=[], help=meaning
+        )
+    parser.set_defaults(command=_apply)
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    from calolab.report.compare import compare
+
+    compare(arguments.folder, arguments.other)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -43,6 +79,26 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--profile", metavar="NAME", help="slurm, or a Snakemake profile of your own")
     run.set_defaults(command=_run, passes_on=True)
 
+    predict = commands.add_parser(
+        "predict",
+        help="apply a trained model to your own files",
+        usage="calolab predict STUDY FILE [FILE ...] -o OUT [options]",
+        description="Write one row for each event, in order, as .csv, .parquet or .root. "
+        "The files need no labels.",
+    )
+    _add_model_options(predict, "OUT")
+    predict.add_argument("files", nargs="+", metavar="FILE", help="a path, or a glob")
+
+    export = commands.add_parser(
+        "export",
+        help="write the hit network as ONNX",
+        usage="calolab export STUDY -o OUT.onnx [options]",
+        description="Write the hit network as an ONNX graph from one event's hit branches to its "
+        "predictions, once it is seen to agree with torch. For herd, that is the network inside "
+        "the shipped `combined`.",
+    )
+    _add_model_options(export, "OUT.onnx")
+
     generate = commands.add_parser(
         "generate",
         help="sample jets from a trained generator",
@@ -55,18 +111,34 @@ def build_parser() -> argparse.ArgumentParser:
     )
     generate.add_argument("--seed", type=int, default=1, help="another seed gives other jets")
     generate.set_defaults(command=_generate)
+
+    compare = commands.add_parser(
+        "compare",
+        help="check a run against the reference results",
+        description="Say whether a results folder agrees with the reference for its preset, or "
+        "with another folder, row by row of metrics.csv. Exits with 1 where it does not.",
+    )
+    compare.add_argument("folder", type=Path, metavar="DIR", help="such as results/quick")
+    compare.add_argument(
+        "other", type=Path, nargs="?", metavar="OTHER", help="in place of the reference"
+    )
+    compare.set_defaults(command=_compare)
     return parser
 
 
-def main() -> None:
+def main(words: Sequence[str] | None = None) -> None:
     parser = build_parser()
-    arguments, others = parser.parse_known_args()
+    arguments, others = parser.parse_known_args(words)
+    # As an exception, a batch system's kill removes a partial output too.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if getattr(arguments, "passes_on", False):
             arguments.command(arguments, others)
         else:
-            arguments.command(parser.parse_args())
+            arguments.command(parser.parse_args(words))
     except CalolabError as error:
         sys.exit(f"calolab: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,51 @@
+"""Predictions from Python: `load_model("antineutron").predict(arrays)`."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from calolab.apply.answers import Answerer, loading
+from calolab.apply.task import task_of
+from calolab.arrays import Array
+from calolab.config import STUDIES, load_config
+from calolab.errors import CalolabError
+from calolab.settings import Device, nearest
+from calolab.training.model_card import read_card
+
+__all__ = ["CalolabError", "Model", "load_model"]
+
+
+class Model:
+    """A trained model, with the reader and the checks of `calolab predict`."""
+
+    def __init__(self, path: Path, answerer: Answerer) -> None:
+        self.path, self.study, self._answerer = path, answerer.task.study, answerer
+
+    def predict(self, events: Any) -> dict[str, Array]:
+        """The columns of `calolab predict`, with one value for each event.
+
+        `events` has the branches of the study's ROOT files: an awkward record array, or a mapping
+        of awkward arrays, zero-padded NumPy arrays or lists. Bad input raises `CalolabError`, and
+        what the command would remark on is a warning.
+        """
+        table, notices = self._answerer.answer_arrays(events)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return table
+
+
+def load_model(which: str | Path, *, device: Device = "auto", **settings: Any) -> Model:
+    """The shipped model of the study `which`, or the model file at that path.
+
+    `settings` are keys of the study's config, such as `layout={"hit_energy_unit": "MeV"}`.
+    """
+    given = None if which in STUDIES else Path(which).expanduser()
+    if given and not given.exists():
+        study = nearest(str(which), STUDIES)
+        raise CalolabError(f"{which} is neither a model file nor a study, such as {study}")
+    study = read_card(given)["study"] if given else str(which)
+    config = load_config({"device": device, study: settings})
+    task = task_of(study, config)
+    path = task.model_file(given)
+    with loading(path):
+        return Model(path, Answerer(task, task.predictor(path, config.device)))

@@ -1,0 +1,1 @@
+"""Applying a trained model to a user's own events, in a file, in Python or through ONNX."""

@@ -1,0 +1,152 @@
+"""`calolab predict` and `calolab export`."""
+
+import glob
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from calolab.apply.answers import Answerer, Table, loading
+from calolab.apply.outputs import WRITERS
+from calolab.apply.task import StudyTask, task_of
+from calolab.config import STUDIES, Config, load_config, merge, parse_assignment, read_config_file
+from calolab.errors import CalolabError
+from calolab.files import atomic
+from calolab.memory import keep_freed_memory
+from calolab.settings import nearest
+from calolab.training.model_card import read_card
+
+
+@dataclass(frozen=True)
+class Options:
+    """What both commands take."""
+
+    study: str
+    output: Path
+    model: Path | None
+    config_files: Sequence[Path]
+    assignments: Sequence[str]
+    tree: str | None
+    branches: Sequence[str]
+
+    def config(self) -> Config:
+        """As for `calolab run`, but `--set` may leave out the study's name."""
+        if self.study not in STUDIES:
+            raise CalolabError(
+                f"there is no study {self.study}; the nearest is {nearest(self.study, STUDIES)}"
+            )
+        assigned = [
+            tree if tree.keys() <= Config.model_fields.keys() else {self.study: tree}
+            for tree in map(parse_assignment, self.assignments)
+        ]
+        layout: dict[str, Any] = {"branches": {}} | ({"tree": self.tree} if self.tree else {})
+        for pair in self.branches:
+            ours, _, theirs = pair.partition("=")
+            if not theirs:
+                raise CalolabError(f"--branch {pair}: expected OURS=YOURS")
+            layout["branches"][ours] = theirs
+        files = map(read_config_file, self.config_files)
+        return load_config(merge({}, *files, *assigned, {self.study: {"layout": layout}}))
+
+
+def _tell(line: str) -> None:
+    print(f"calolab: {line}", file=sys.stderr)
+
+
+def _files(patterns: Sequence[str]) -> Iterator[Path]:
+    """Each is opened now, so that a slip in the last name does not show after an hour."""
+    for pattern in patterns:
+        typed = Path(pattern).expanduser()
+        matches = [] if typed.exists() else sorted(glob.glob(str(typed), recursive=True))  # noqa: PTH207
+        for path in map(Path, matches) if matches else [typed]:
+            try:
+                path.open("rb").close()
+            except OSError as error:
+                raise CalolabError(f"{path}: {error.strerror}") from error
+            yield path
+
+
+def _output(options: Options, suffixes: Collection[str], inputs: Sequence[Path]) -> Path:
+    output = options.output.expanduser()
+    if output.suffix.lower() not in suffixes or output.is_dir():
+        raise CalolabError(f"{output}: the output must be a file ending in {' or '.join(suffixes)}")
+    inputs = [*inputs, *(path.expanduser() for path in options.config_files)]
+    if output.exists() and any(map(output.samefile, inputs)):
+        raise CalolabError(f"{output} is also an input; choose another output")
+    return output
+
+
+def _holds_events(task: StudyTask, path: Path) -> bool:
+    try:
+        with redirect_stdout(None):
+            return next(task.read(path), None) is not None
+    except CalolabError:
+        return False
+
+
+@contextmanager
+def _replacing(output: Path) -> Iterator[Path]:
+    try:
+        with atomic(output) as scratch:
+            yield scratch
+    except OSError as error:
+        raise CalolabError(f"cannot write {output}: {error.strerror or error}") from error
+
+
+def _with_file(table: Table, path: Path) -> pa.Table:
+    return pa.table(table | {"file": pa.repeat(str(path), len(table["entry"]))})
+
+
+def predict_command(options: Options, patterns: Sequence[str]) -> None:
+    keep_freed_memory()
+    config = options.config()
+    task = task_of(options.study, config)
+    model, files = task.model_file(options.model), list(_files(patterns))
+    output = _output(options, WRITERS, [model, *files])
+    # `-o *.root` makes the first data file the output.
+    if output.exists() and _holds_events(task, output):
+        raise CalolabError(f"{output} holds events, not predictions; choose another output")
+    with loading(model):
+        answerer = Answerer(task, task.predictor(model, config.device))
+    written = 0
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal written
+        for path in files:
+            for table in answerer.tables(path, task.read(path), _tell):
+                written += len(table["entry"])
+                yield _with_file(table, path)
+
+    with _replacing(output) as scratch:
+        schema = _with_file(answerer.no_rows, output).schema
+        WRITERS[output.suffix.lower()](scratch, schema, tables())
+    print(f"calolab: {written:,} rows from {_named(model, options)} are in {output}")
+
+
+def export_command(options: Options) -> None:
+    task = task_of(options.study, options.config())
+    model = task.model_file(options.model)
+    output = _output(options, [".onnx"], [model])
+    with loading(model):
+        network = task.hit_network(model)
+
+    from calolab.apply.export import CHECKED_HITS, checked_onnx
+
+    print("calolab: tracing the network, which takes up to a minute", flush=True)
+    graph = checked_onnx(task, network)
+    with _replacing(output) as scratch:
+        scratch.write_bytes(graph)
+    what = _named(model, options)
+    if (architecture := read_card(model)["settings"]["architecture"]) != "hitnet":
+        _tell(f"this is the hit network inside `{architecture}`, so its scores are not the whole's")
+        what = f"the hit network of {what}"
+    lengths = ", ".join(map(str, CHECKED_HITS))
+    print(f"calolab: {output} holds {what}, and agrees with torch on events of {lengths} hits")
+
+
+def _named(model: Path, options: Options) -> str:
+    return str(model) if options.model else f"the shipped model {model.stem}"

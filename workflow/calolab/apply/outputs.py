@@ -1,0 +1,39 @@
+"""Streaming rows of predictions into a file, in the format that its name ends with."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import awkward as ak
+import pyarrow as pa
+import uproot
+from pyarrow import csv, parquet
+
+TREE = "predictions"
+
+
+def _write_csv(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    options = csv.WriteOptions(quoting_header="none")
+    with path.open("wb") as file, csv.CSVWriter(file, schema, write_options=options) as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
+def _write_parquet(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
+def _write_root(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    """A TTree, which every ROOT can read, and make a friend of the input's."""
+    types = {
+        f.name: "string" if f.type == pa.string() else f.type.to_pandas_dtype() for f in schema
+    }
+    with path.open("w+b") as handle, uproot.recreate(handle) as file:
+        tree = file.mktree(TREE, types)
+        for table in tables:
+            columns = {name: ak.from_arrow(table[name]) for name in types}
+            tree.extend({name: ak.drop_none(values) for name, values in columns.items()})
+
+
+WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".root": _write_root}
