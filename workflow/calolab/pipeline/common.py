@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from calolab.pipeline.plan import Job, Needs, Plan
+from calolab.report.contenders import Contender, Error
 from calolab.settings import Device, Training
 
 
@@ -111,4 +112,19 @@ def apply_network(
         tables=tables,
         split=split,
         device=device,
+    )
+
+
+def plan_cost_figure(
+    plan: Plan, study: str, metrics: Job, errors: Sequence[Error], contenders: Sequence[Contender]
+) -> Job:
+    return plan.add(
+        f"{study}/present",
+        "costs",
+        "calolab.report.cost_figure:present",
+        "section",
+        study=study,
+        errors=errors,
+        contenders=contenders,
+        metrics=metrics,
     )

@@ -16,10 +16,14 @@ from calolab.files import read_json, write_json
 SECONDS_BETWEEN_RECORDS = 30
 
 
-def hardware() -> str:
+def on_gpu() -> bool:
     torch = sys.modules.get("torch")
-    if torch and hasattr(torch, "cuda") and torch.cuda.is_initialized():
-        return str(torch.cuda.get_device_name())
+    return bool(torch and hasattr(torch, "cuda") and torch.cuda.is_initialized())
+
+
+def hardware() -> str:
+    if on_gpu():
+        return str(sys.modules["torch"].cuda.get_device_name())
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return named[1] if named else platform.machine()
 
@@ -65,6 +69,7 @@ class CostRecord:
             "peak_memory_mb": max(resource.getrusage(user).ru_maxrss for user in users) // 1024,
             "threads": self.threads,
             "hardware": hardware(),
+            "on_gpu": on_gpu(),
             "finished": finished,
         }
         write_json(self.path, record | self.startup)
