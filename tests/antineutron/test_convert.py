@@ -119,6 +119,7 @@ def test_wrong_values_are_refused_and_leave_nothing(tmp_path, change, message):
         (json.dumps(COCO | {"annotations": COCO["annotations"][:1]}), "image 1 has no annotation"),
         (json.dumps(COCO).replace("the_RM", "theta"), "lacks 'the_RM'"),
         (json.dumps(COCO).replace("[0, 240, 8, 248]", "[0, 120, 4, 124]"), "is no crystal's"),
+        (json.dumps(COCO).replace("0.002", "NaN"), "invalid char.*0.25, NaN"),
         ("[1, 2]", "has no `images`"),
     ],
 )

@@ -77,7 +77,8 @@ def read_coco(path: Path, labelled: bool) -> Iterator[Events]:
     except KeyError as error:
         raise CalolabError(f"{path}: an image or an annotation lacks {error}") from error
     except (ijson.JSONError, ValueError, TypeError, OverflowError) as error:
-        reason = str(error).splitlines()[0]
+        # The parser's second line quotes the text, such as a NaN, which JSON cannot hold.
+        reason = " ".join(str(error).partition("(right here)")[0].split())
         raise CalolabError(
             f"{path} is not the authors' JSON, or is cut short ({reason})"
         ) from error
