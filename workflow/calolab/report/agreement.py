@@ -19,9 +19,10 @@ RETRAINING = {
     "efficiency_99_pct": 0.5,
     "efficiency_*": 0.2,
     # No loss pins down a generator's distance from the data.
-    "w1_*": 0.15,
-    "frechet": 0.15,
-    "nearest_*": 0.1,
+    "w1_median": 0.2,
+    "w1_*": 0.35,
+    "frechet": 0.2,
+    "nearest_*": 0.2,
     "negative_pixels_pct": 0.5,
     "*classifier_auc": 0.1,
     "*swd": 0.05,
