@@ -149,6 +149,48 @@ claims:
         metric: mab_deg
         against: [clustering]
         below: 0
+      - claim: vHeatK is the best backbone.
+        where: Table IV
+        published: 9.51° against 14.07°, 10.08°, 10.73° and 9.69°, from scratch
+        model: vic_short
+        metric: mab_deg
+        against: [vic_resnet, vic_convnext, vic_swin, vic_vheat]
+        below: 0
+        seeds: &seeds [vic_short, vic_short_seed_1, vic_short_seed_2]
+        note: In the ablations, vic_short is ViC trained for as long as the other rows.
+      - claim: Pre-training on ImageNet helps.
+        where: Table IV
+        published: 9.32° against 9.51°
+        model: vic_pretrained
+        metric: mab_deg
+        against: [vic_short]
+        below: 0
+        seeds: *seeds
+        note: Only the full-size backbone of the preset paper has such weights.
+      - claim: HCO-K is the best operator for the momentum head.
+        where: Table V
+        published: 21.48% against 21.58%, 21.54% and 21.53%
+        model: vic_short
+        metric: mre_pct
+        against: [vic_head_convolution, vic_head_attention, vic_head_hco]
+        below: 0
+        seeds: *seeds
+      - claim: Two layers are best in that head.
+        where: Table VI
+        published: 21.48% against 21.59%, 21.56%, 21.52% and 21.65%
+        model: vic_short
+        metric: mre_pct
+        against: [vic_layers_0, vic_layers_1, vic_layers_3, vic_layers_4]
+        below: 0
+        seeds: *seeds
+      - claim: A pseudo box of 10 cells is best for the direction.
+        where: Table VII
+        published: 9.32° against 9.40°, 9.52°, 9.42°, 9.40° and 9.49°
+        model: vic_short
+        metric: mab_deg
+        against: [vic_box_5x, vic_box_15x, vic_box_40px, vic_box_80px, vic_box_120px]
+        below: 0
+        seeds: *seeds
     ours:
       - claim: hitnet finds the direction better than ViC.
         model: hitnet
@@ -159,6 +201,11 @@ claims:
         model: hitnet
         metric: mre_pct
         against: [vic]
+        below: 0
+      - claim: It finds the direction better than the rest of Table III.
+        model: hitnet
+        metric: mab_deg
+        against: [clustering, set_transformer, efn, particlenet, part, retinanet, mask_rcnn, dino, sfnet]
         below: 0
 
   herd:

@@ -10,7 +10,7 @@ from scipy import stats
 
 from calolab.antineutron import claims as antineutron
 from calolab.antineutron.evaluate import evaluate
-from calolab.config import STUDIES
+from calolab.config import STUDIES, load_config
 from calolab.events.predictions import write_predictions
 from calolab.events.table import Events
 from calolab.pipeline.published import study_claims
@@ -141,3 +141,27 @@ def test_the_papers_have_at_least_15_claims_each_with_its_source():
     claims = [claim for study in STUDIES for claim in study_claims(study).theirs]
     assert len(claims) >= 15
     assert all(claim.where and claim.published for claim in claims)
+
+
+def test_a_real_run_tests_every_claim_whose_models_it_has(smoke_run):
+    """A claim that named a sample or a metric wrongly would stay `not run` for ever."""
+    folder = smoke_run(*STUDIES) / "results/smoke"
+    for study in STUDIES:
+        models = {m["model"] for m in read_csv(folder / "metrics.csv") if m["study"] == study}
+        (file,) = folder.parents[1].glob(f"work/report/claims/{study}-*/claims.json")
+        verdicts = json.loads(file.read_text())
+        for claim in verdicts["theirs"] + verdicts["ours"]:
+            assert not any(name in models or "sample" in name for name in claim["lacks"]), claim
+
+
+def test_every_model_that_a_claim_names_is_in_the_paper_preset():
+    config = load_config({"preset": "paper"})
+    baselines = {"clustering", "constant", "lateral_cut", "multiplicity", "simulation"}
+    for study in STUDIES:
+        claims = study_claims(study)
+        named = {
+            name
+            for claim in claims.theirs + claims.ours
+            for name in [claim.model, *claim.seeds, *(rival.model for rival in claim.against)]
+        }
+        assert named - {None} - baselines <= getattr(config, study).models.keys()

@@ -23,7 +23,6 @@ from calolab.report.latex import escape, latex_table
 from calolab.report.section import Section
 from calolab.report.style import panels, plain
 from report.toy_results import ROWS, toy_results
-from support import read_csv
 
 SAMPLE = "<script>"
 PHONE_WIDTH = 360
@@ -79,9 +78,6 @@ def test_a_real_report_opens_offline_with_every_table_and_figure(smoke_run, tmp_
     assert [source for source, _ in seen["images"]] == ["data:"] * len([*folder.glob("*/*.png")])
     beside = [*folder.glob("tables/*"), *folder.glob("figures/*")]
     assert {str(path.relative_to(folder)) for path in beside} <= set(seen["links"])
-    # A claim that names a sample or a metric wrongly would stay `not run` for ever.
-    for table in folder.glob("tables/*claims.csv"):
-        assert any(row["verdict"] != "not run" for row in read_csv(table)), table
 
 
 def test_one_studys_report_shows_a_hostile_name_as_text(tmp_path):

@@ -9,7 +9,7 @@ from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, upstream
 from calolab.pipeline.published import study_claims
 from calolab.report.stages import stages_of
 
-PATH_KEYS = {"files", "external"}
+PATH_KEYS = {"files", "external", "vheat_checkpoint"}
 PER_EVENT_ARGUMENTS = ("predictions", "reconstructions")
 
 
