@@ -16,7 +16,7 @@ def judge(output: Path, claims: StudyClaims, metrics: list[Path], predictions: P
         if sample is None or term.metric != "accuracy_pct":
             return None
         # A model that covers only some of an external sample's events cannot be paired.
-        if len(dict(sample.models()).get(term.model, ())) != len(sample):
+        if term.model not in sample.by_band or len(sample.scored_by(term.model)) < len(sample):
             return None
         return 100.0 * ((sample.scores(term.model) > 0.5) == sample.electron)
 

@@ -24,7 +24,7 @@ RETRAINING = {
     "frechet": 0.2,
     "nearest_*": 0.2,
     "negative_pixels_pct": 0.5,
-    "*classifier_auc": 0.1,
+    "*class*_auc": 0.1,
     "*swd": 0.05,
     "*": 0.02,
 }
