@@ -81,7 +81,7 @@ def present(
             section.heading("Error against cost")
             section.figure(
                 "error_against_cost",
-                "Each model's error on the test events, with the width of its 95% interval, against "
+                "Each model's test error, with the width of its 95% interval, against "
                 "the time of its final training and the rate at which the pipeline applied it. "
                 "Times are those of one CPU core, or wall time on a GPU, without the start of the "
                 "process. A dotted line is a method that needs no training.",
