@@ -3,11 +3,50 @@
 antineutron:
   paper: H. Yu et al., Vision Calorimeter for High-Energy Particle Detection
   note: >-
-    for 100,000 real test events: clustering from the paper's Table III, and the full-size ViC
-    trained from scratch on 886,343 events from its Table IV
+    for 100,000 real test events, after training on 886,343. That of ViC is the paper's from
+    scratch; its other networks on images started from ImageNet, and so did its 9.32° and 21.48%
   metrics:
+    # Table III, but for vic, which is Table IV's from scratch.
     clustering: {mab_deg: 17.31}
-    vic: {mab_deg: 9.51, mre_pct: 21.88}
+    set_transformer: {mab_deg: 24.91, mre_pct: 32.30}
+    efn: {mab_deg: 21.24, mre_pct: 35.62}
+    particlenet: {mab_deg: 15.12, mre_pct: 30.75}
+    part: {mab_deg: 25.88, mre_pct: 34.60}
+    retinanet: {mab_deg: 9.37, mre_pct: 22.28}
+    mask_rcnn: {mab_deg: 11.95, mre_pct: 31.99}
+    dino: {mab_deg: 10.24, mre_pct: 22.20}
+    sfnet: &sfnet {mab_deg: 12.87, mre_pct: 22.04}
+    vic: &vic {mab_deg: 9.51, mre_pct: 21.88}
+    # Table II.
+    sfnet_resnet: {mab_deg: 24.71, mre_pct: 31.58}
+    sfnet_convnext: {mab_deg: 14.70, mre_pct: 23.90}
+    sfnet_swin: {mab_deg: 15.50, mre_pct: 23.35}
+    sfnet_vheat: {mab_deg: 13.07, mre_pct: 22.11}
+    sfnet_short: *sfnet
+    # Table IV.
+    vic_resnet: {mab_deg: 14.07, mre_pct: 37.80}
+    vic_convnext: {mab_deg: 10.08, mre_pct: 22.97}
+    vic_swin: {mab_deg: 10.73, mre_pct: 23.47}
+    vic_vheat: {mab_deg: 9.69, mre_pct: 22.41}
+    vic_short: *vic
+    vic_resnet_pretrained: {mab_deg: 11.95, mre_pct: 34.71}
+    vic_convnext_pretrained: {mab_deg: 10.04, mre_pct: 22.47}
+    vic_swin_pretrained: {mab_deg: 10.27, mre_pct: 22.40}
+    vic_vheat_pretrained: {mab_deg: 9.50, mre_pct: 21.63}
+    vic_pretrained: {mab_deg: 9.32, mre_pct: 21.48}
+    # Tables V to VII, each of which also has vic_pretrained.
+    vic_head_convolution: {mab_deg: 9.39, mre_pct: 21.58}
+    vic_head_attention: {mab_deg: 9.36, mre_pct: 21.54}
+    vic_head_hco: {mab_deg: 9.36, mre_pct: 21.53}
+    vic_layers_0: {mab_deg: 9.36, mre_pct: 21.59}
+    vic_layers_1: {mab_deg: 9.35, mre_pct: 21.56}
+    vic_layers_3: {mab_deg: 9.40, mre_pct: 21.52}
+    vic_layers_4: {mab_deg: 9.42, mre_pct: 21.65}
+    vic_box_5x: {mab_deg: 9.40, mre_pct: 21.58}
+    vic_box_15x: {mab_deg: 9.52, mre_pct: 21.42}
+    vic_box_40px: {mab_deg: 9.42, mre_pct: 21.56}
+    vic_box_80px: {mab_deg: 9.40, mre_pct: 21.49}
+    vic_box_120px: {mab_deg: 9.49, mre_pct: 21.38}
 
 herd:
   paper: >-
