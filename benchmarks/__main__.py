@@ -11,7 +11,7 @@ from pathlib import Path
 import threadpoolctl
 import torch
 
-from benchmarks import networks, tables
+from benchmarks import commands, gpu, networks, tables
 from benchmarks.timing import Bench, cpu_time
 from calolab.memory import keep_freed_memory
 from calolab.pipeline.cost import hardware
@@ -23,6 +23,11 @@ PARTS = {
     "backbone": networks.backbone,
     "transformer": networks.transformer,
     "graphsage": networks.graphsage,
+    "predict": commands.predicting,
+    "generate": commands.generating,
+    "idle": commands.idle_run,
+    "steps": commands.pipeline_steps,
+    "gpu": gpu.on_gpu,
 }
 
 

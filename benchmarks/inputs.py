@@ -36,7 +36,9 @@ def job_folders(bench: Bench) -> list[Path]:
 
 
 def shard(bench: Bench, study: str, label: str | None = None) -> Path:
-    found = (bench.run / "work" / study / "simulate").glob(f"{label or SAMPLES[study]}-*/events.root")
+    found = (bench.run / "work" / study / "simulate").glob(
+        f"{label or SAMPLES[study]}-*/events.root"
+    )
     return max(found, key=lambda path: path.stat().st_size)
 
 

@@ -104,7 +104,9 @@ def transformer(bench: Bench) -> Iterator[Result]:
             for step in range(order.per_epoch):
                 batch = t.network.batch(t.table.take(order[step]))
                 optimizer.zero_grad()
-                functional.binary_cross_entropy_with_logits(peer(batch), batch["electron"]).backward()
+                functional.binary_cross_entropy_with_logits(
+                    peer(batch), batch["electron"]
+                ).backward()
                 optimizer.step()
 
         times, _ = bench.race(our_epoch, peer_epoch, warm=False)

@@ -1,6 +1,7 @@
 """Timing two ways of doing one thing, and saying how they compare."""
 
 import math
+import os
 import subprocess
 import sys
 import time
@@ -53,6 +54,10 @@ class Bench:
     preset: str
     scratch: Path
     clock: Callable[[], float]
+
+    @property
+    def cores(self) -> int:
+        return len(os.sched_getaffinity(0))
 
     def race(self, *ways: Callable[[], Any], warm: bool = True) -> tuple[list[float], list[Any]]:
         """Each way's best time and its answer. They take turns, so that a disturbance hits all."""

@@ -137,5 +137,6 @@ class Training(Settings):
     patience: PositiveInt | None = None
     group_by_length: bool = False
     mixed_precision: bool = True
+    compile: bool = False
     threads: PositiveInt = 1
     resources: Resources = Field(default_factory=Resources, exclude=True)

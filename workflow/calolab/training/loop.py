@@ -82,6 +82,9 @@ class Trainer:
             self.validation_rows = self.validation_rows[by_length]
 
         network.fit_preprocessing(table, self.order.rows)
+        if settings.compile:
+            # An image network's backbone has fixed shapes, and most of its work.
+            getattr(network, "backbone", network).compile()
         self.optimizer = _optimizer(network)
         needs_scaling = half_precision(network.device) == torch.float16
         self.scaler = torch.amp.GradScaler(network.device.type, enabled=needs_scaling)

@@ -1,0 +1,90 @@
+"""The commands and the Python interface, as users call them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+import h5py
+import numpy as np
+import pyarrow.parquet as pq
+import torch
+import uproot
+
+from benchmarks import inputs
+from benchmarks.timing import Bench, Result, python
+from calolab.api import load_model
+from calolab.files import read_json
+from calolab.training.jobs import infer
+
+SIZES = {"antineutron": (50, 100_000), "herd": (50, 10_000), "jets": (50, 4000)}
+GENERATED = (10, 2000)
+
+
+def paper_vic_seconds(bench: Bench) -> float:
+    """For one event, with no reading or start-up, and on every core that the command has."""
+    vic = inputs.fresh_network("antineutron", "vic", "paper").eval()
+    events = inputs.first_events(inputs.table(bench, "antineutron"), 2)
+    torch.set_num_threads(bench.cores if bench.clock is time.perf_counter else 1)
+    (seconds,), _ = bench.race(partial(infer, vic, events))
+    torch.set_num_threads(1)
+    return seconds / len(events)
+
+
+def predicting(bench: Bench) -> Iterator[Result]:
+    output, vic_s = bench.scratch / "predictions.parquet", paper_vic_seconds(bench)
+    for study, (few, many) in SIZES.items():
+        for events in (few, many):
+            path = inputs.root_file(bench, study, events)
+            command = partial(
+                python, bench.scratch, "calolab", "predict", study, path, "-o", output
+            )
+            (seconds,), _ = bench.race(command, warm=False)
+            assert pq.read_metadata(output).num_rows == events
+            against_vic = (study, events) == ("antineutron", many)
+            peer = ("the paper's ViC", vic_s * events, 1 / 3000) if against_vic else ()
+            yield Result(f"`calolab predict {study}`", f"{events:,} events", seconds, *peer)
+
+        model, written = load_model(study, device="cpu"), pq.read_table(output)
+        with uproot.open(path) as file:
+            arrays = next(iter(file.values())).arrays(entry_stop=1000)
+        for events in (1, 1000):
+            (seconds,), (found,) = bench.race(partial(model.predict, arrays[:events]))
+            for name, values in found.items():
+                np.testing.assert_allclose(values, written[name][:events], rtol=1e-2, atol=1e-3)
+            yield Result(f"`predict` in Python, {study}", f"{events:,} events", seconds)
+
+
+def generating(bench: Bench) -> Iterator[Result]:
+    output = bench.scratch / "generated.h5"
+    for jets in GENERATED:
+        command = partial(python, bench.scratch, "calolab", "generate", "-n", jets, "-o", output)
+        (seconds,), _ = bench.race(command, warm=False)
+        with h5py.File(output) as file:
+            assert len(file["X_jets"]) == jets
+        yield Result("`calolab generate`", f"{jets:,} jets", seconds)
+
+
+def idle_run(bench: Bench) -> Iterator[Result]:
+    (bench.scratch / "Snakefile").write_text("rule all:\n    input: []\n")
+    ours = partial(python, bench.run, "calolab", "run", "--preset", bench.preset)
+    if "Nothing to be done" not in ours("-n"):
+        raise SystemExit(
+            f"the {bench.preset} run in {bench.run} is not up to date; finish it first"
+        )
+    times, _ = bench.race(ours, partial(python, bench.scratch, "snakemake", "--cores", "all"))
+    size = f"`{bench.preset}`, {len(inputs.job_folders(bench)):,} jobs"
+    yield Result("a run with nothing to do", size, times[0], "an empty Snakefile", times[1], 2)
+
+
+def pipeline_steps(bench: Bench) -> Iterator[Result]:
+    """In CPU time, from the records of the finished run."""
+    steps = defaultdict(list)
+    for folder in inputs.job_folders(bench):
+        steps["/".join(folder.parts[-3:-1])].append(read_json(folder / "cost.json"))
+    costs = [cost for step in steps.values() for cost in step]
+    startup, total = (sum(cost[key] for cost in costs) for key in ("startup_cpu_s", "cpu_s"))
+    size = f"`{bench.preset}`, {len(costs):,} jobs"
+    yield Result("start-up and imports", size, startup, "share of the run", total, 0.1)
+    for name, jobs in steps.items():
+        yield Result(name, f"{len(jobs):,} jobs", sum(cost["cpu_s"] for cost in jobs))
