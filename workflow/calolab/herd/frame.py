@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from calolab.arrays import Array
+from calolab.herd.convert import CUBE_AT, NO_CUBE
 from calolab.herd.detector import CENTRES_CM, INDICES, NORMALS, OFFSETS_CM, PITCH_CM, REACH
 
 TINY = 1e-6
@@ -19,9 +20,6 @@ CORE_CM = 6.0
 ENERGY_POWER = 0.6
 CELL_CM3 = float(PITCH_CM.prod())
 FACES = np.concatenate([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
-
-_CUBES = np.full((2 * REACH + 3,) * 3, len(INDICES))
-_CUBES[tuple(INDICES.T + REACH + 1)] = np.arange(len(INDICES))
 
 
 class Frame(NamedTuple):
@@ -50,7 +48,8 @@ def mean(values: Tensor, weights: Tensor) -> Tensor:
 
 def cube_at(sites: Array) -> Array:
     """The cube at each lattice site (..., 3); outside, one more cube that is always empty."""
-    return _CUBES[tuple(np.moveaxis(sites.clip(-REACH - 1, REACH + 1) + REACH + 1, -1, 0))]
+    cube = CUBE_AT[tuple(np.moveaxis(sites.clip(-REACH - 1, REACH + 1) + REACH + 1, -1, 0))]
+    return np.where(cube == NO_CUBE, len(INDICES), cube)
 
 
 def principal_axis(covariance: Tensor) -> Tensor:
@@ -81,6 +80,12 @@ def fit_line(position: Tensor, energy: Tensor) -> tuple[Tensor, Tensor, Tensor, 
         offset = centred - along * axis[:, None]
         weight = softened / (1 + offset.square().sum(2) / CORE_CM**2).square()
     return point[:, 0], axis, along[..., 0], offset
+
+
+def widening(depth: Tensor, radius: Tensor, energy: Tensor) -> Tensor:
+    """The covariance of depth and radius near the axis, in cm²."""
+    soft = energy.sqrt()
+    return mean((depth - mean(depth, soft)) * radius.clamp(max=CORE_CM), soft)
 
 
 def electron_like(
@@ -136,13 +141,9 @@ class FrameFinder(nn.Module):
         length = mean((along - middle).square(), energy).sqrt()
         ahead, behind = self.reach(point, axis), self.reach(point, -axis)
 
-        # A shower widens as it goes, its soft hits trail its energy, and it lies nearer its entry
-        # than its exit. The weights were fitted to the true directions of training electrons.
-        soft = energy.sqrt()
-        widening = mean((along - mean(along, soft)) * radius.clamp(max=6), soft)
-        trailing = mean(along - middle, energy.sign())
-        room = ((ahead + 3) / (behind + 3)).log()
-        evidence = (20 * widening + 15 * trailing) / (length + 1) + room
+        # A shower widens as it goes, and an electron's lies nearer its entry than its exit.
+        room = (ahead - middle) - (behind + middle)
+        evidence = widening(along, radius, energy) + room / 10
         forwards = evidence >= 0
         sense, behind, path = 2.0 * forwards - 1, behind.where(forwards, ahead), ahead + behind
         axis, depth = sense * axis, sense * along + behind

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from calolab.herd.detector import CUBE_CM, PITCH_CM
-from calolab.herd.frame import Frame, mean
+from calolab.herd.frame import Frame, mean, widening
 
 SOFTEST_GEV = 0.01  # a third of what a minimum-ionising particle leaves in a cube
 HITS_GROW_AS = 0.62  # an electron's hits, as a power of its deposit
@@ -98,6 +98,9 @@ def _profile(frame: Frame) -> Named:
         "length": frame.length.log1p(),
         "skewness": mean(past**3, energy).asinh(),
         "kurtosis": mean(past**4, energy).log1p(),
+        "widening": widening(past, frame.radius, energy),
+        "trailing": mean(past, lit),
+        "peak_depth": mean(frame.depth, energy * share.square()),
         "neighbours": mean(frame.beside.sign().sum(2), lit),
         "roughness": mean(hardness(energy) - hardness(frame.beside.sum(2)), energy.sqrt()),
         "outliers": mean((excess - 1.5).relu(), lit),
@@ -106,6 +109,12 @@ def _profile(frame: Frame) -> Named:
         features[f"radius_by_{name}"] = mean(frame.radius, weights).log1p()
         features[f"surprise_by_{name}"] = mean(excess, weights)
         features[f"misfit_by_{name}"] = mean(excess.square(), weights).log1p()
+    for cm in (3, 6, 9, 13):
+        early = energy * above(-frame.depth, -cm, 0.3)
+        features[f"energy_within_{cm}cm"] = hardness(early.sum(1, keepdim=True))
+    for cm in (8, 14, 20):
+        late = energy * above(frame.depth - frame.centre, cm, 0.3)
+        features[f"hottest_past_{cm}cm"] = hardness(late.amax(1, keepdim=True))
     # A proton leaves a faint track up to where it interacts; an electron showers at once.
     lead = (frame.centre - frame.depth) * above(-frame.radius, -4.5)
     for mev in (10, 60, 200):
