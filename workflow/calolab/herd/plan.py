@@ -19,9 +19,10 @@ from calolab.herd.settings import (
     Transformer,
     Xgboost,
 )
-from calolab.pipeline.common import check_overlap, fetch_geant4, model_module
+from calolab.pipeline.common import check_overlap, fetch_geant4, model_module, plan_cost_figure
 from calolab.pipeline.plan import Job, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
+from calolab.report.contenders import Contender, Error
 from calolab.training.search_plan import left_to_search, train_with_search
 
 STUDY, CODE = "herd", "calolab.herd"
@@ -40,6 +41,7 @@ OUTPUTS = {
     "present": "section",
 }
 Splits = Sequence[str | None]
+HELD_OUT: Splits = ("validation", "test")
 
 
 class Trained(NamedTuple):
@@ -191,6 +193,17 @@ class Planner:
         inputs = {"training": self.features(training), "tables": self.features(tables)}
         return [self.add("baseline", label, call, after=[census], splits=splits, **inputs)]
 
+    def cost_figure(self, metrics: Job, trained: list[Trained], held_out: list[Job]) -> Job:
+        study = self.config.herd
+        contenders = [Contender(band, BASELINE, [], None) for band in study.bands]
+        for name, bands, model, _ in trained:
+            # Its features, or the network that it joins, are part of what a model costs.
+            own = [job for job in model.after if job.step.endswith(("/features", "/train"))]
+            applied = self.predict(study.models[name], model, held_out, HELD_OUT)
+            contenders += [Contender(band, name, [*own, model], applied) for band in bands]
+        errors = [Error(b, "accuracy_pct", 100, f"errors in the {b} band (%)") for b in study.bands]
+        return plan_cost_figure(self.plan, STUDY, metrics, errors, contenders)
+
     def check_cuts(self) -> list[Job]:
         study = self.config.herd
         shards_by_band = [
@@ -220,7 +233,7 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
     held_out = [part for parts in used.values() for part in parts]
     predictions = []
     for sample, parts in [(None, held_out), *external.items()]:
-        splits: Splits = ["validation", "test"] if sample is None else [None]
+        splits: Splits = HELD_OUT if sample is None else [None]
         for band in used:
             scores = jobs.predict_baseline(band, used[band], parts, splits, census)
             predictions.append((sample, BASELINE, band, scores))
@@ -251,5 +264,6 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         spectra=study.spectra,
         published=published(STUDY),
     )
+    costs = jobs.cost_figure(metrics, trained, held_out)
     models = {each.model.label: each.model for each in trained}
-    return StudyResults([metrics], [events, *jobs.check_cuts(), results], models)
+    return StudyResults([metrics], [events, *jobs.check_cuts(), results, costs], models)
