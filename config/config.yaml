@@ -293,30 +293,30 @@ herd:
           batch_size: [16, 32, 64]
     hitnet:
       architecture: hitnet
-      hits: 16
+      hits: 20
       width: 32
       heads: 4
-      layers: 1
+      layers: 2
       threshold_mev: 10
-      shifted: 0.6
+      shifted: 0.7
       jitter: 0.05
       hit_loss: 0.3
       lr: 3.0e-3
-      weight_decay: 0.05
+      weight_decay: 0.1
       steps: 2_000
       batch_size: 64
       warmup_steps: 50
       validations: 4
       max_gradient_norm: 1
-      resources: {events_per_second: 1_800, basis: measured on an AMD EPYC core}
+      resources: {events_per_second: 1_500, basis: measured on an AMD EPYC core}
       search:
         trials: 0
-        trial_share: 0.25
+        trial_share: 0.2
         prune_after: 2
         space:
-          hits: [16, 24]
+          hits: [12, 20, 28]
           width: [32, 48]
-          layers: {low: 1, high: 2}
+          layers: {low: 1, high: 3}
           lr: {low: 1.0e-3, high: 8.0e-3, log: true}
           weight_decay: {low: 0.01, high: 0.3, log: true}
           shifted: {low: 0.3, high: 0.9}
@@ -331,7 +331,7 @@ herd:
       min_child_weight: 0.3
       subsample: 0.8
       colsample_bytree: 0.3
-      reg_lambda: 10.0
+      reg_lambda: 3.0
       max_bin: 64
 
 jets:

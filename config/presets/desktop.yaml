@@ -44,8 +44,8 @@ herd:
       epochs: 50
       search: {trials: 8}
     hitnet:
-      steps: 16_000
-      validations: 12
+      steps: 15_000
+      validations: 15
       search: {trials: 8}
 
 jets:

@@ -170,7 +170,6 @@ herd:
     hitnet:
       hits: 32
       width: 64
-      layers: 2
       steps: 100_000
       batch_size: 256
       warmup_steps: 500
