@@ -1,7 +1,9 @@
+import shutil
+
 import pytest
 from hypothesis import settings
 
-from support import calolab
+from support import ONLY_VIC, calolab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -22,3 +24,12 @@ def smoke_run(tmp_path_factory):
         return folder
 
     return run
+
+
+@pytest.fixture(scope="session")
+def vic_run(smoke_run, tmp_path_factory):
+    """The folder of a smoke run of every study, with ViC as the one anti-neutron network."""
+    folder = tmp_path_factory.mktemp("vic run")
+    shutil.copytree(smoke_run("antineutron", "herd", "jets") / "work", folder / "work", True)
+    calolab(folder, "run", "--preset", "smoke", *ONLY_VIC)
+    return folder

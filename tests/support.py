@@ -15,6 +15,8 @@ from calolab.events.table import Events, offsets_of
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 REFERENCE_FILES = CHECKOUT.parent / "shared" / "data"
+ONLY_VIC = ("--set", "antineutron.tables=[]", "--set", "antineutron.models.hitnet=null")
+"""For tests of the machinery, which one network shows as well as forty."""
 
 
 def reference_file(name):

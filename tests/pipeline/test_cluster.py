@@ -11,7 +11,7 @@ from calolab.config import load_config
 from calolab.pipeline import gpus
 from calolab.pipeline.plan import Needs
 from calolab.pipeline.resources import request
-from support import calolab, job_counts, read_csv
+from support import ONLY_VIC, calolab, job_counts, read_csv
 
 PRIVATE = [
     "unshare",
@@ -33,10 +33,10 @@ def can_start_slurm():
 
 
 @pytest.mark.skipif(not can_start_slurm(), reason="needs root, namespaces, SLURM and munge")
-def test_a_run_through_slurm_asks_for_gpus_and_equals_a_local_one(smoke_run, tmp_path):
+def test_a_run_through_slurm_asks_for_gpus_and_equals_a_local_one(vic_run, tmp_path):
     command = [*PRIVATE, "bash", Path(__file__).with_name("one_node_slurm.sh"), tmp_path / "site"]
     command += [sys.executable, "-m", "calolab", "run", "antineutron", "--preset", "smoke"]
-    command += ["--profile", "slurm", "--set", "device=cpu"]
+    command += ["--profile", "slurm", "--set", "device=cpu", *ONLY_VIC]
     command += ["--set", "cluster={partition: plain, gpu_partition: cards}"]
     # This site has no accounting, and is worth asking often.
     command += ["--slurm-status-command", "squeue", "--slurm-no-account", "--retries", "0"]
@@ -58,7 +58,7 @@ def test_a_run_through_slurm_asks_for_gpus_and_equals_a_local_one(smoke_run, tmp
         ("plain", [])
     ] * 3
 
-    local = read_csv(smoke_run("antineutron") / "results/smoke/metrics.csv")
+    local = read_csv(vic_run / "results/smoke/metrics.csv")
     assert read_csv(tmp_path / "results/smoke/metrics.csv") == [
         m for m in local if m["study"] == "antineutron"
     ]
@@ -114,5 +114,6 @@ def test_the_paper_presets_dry_run_estimates_its_cost(tmp_path):
     done = calolab(tmp_path, "run", "--preset", "paper", "-n")
     assert job_counts(done)["antineutron_simulate"] == 55
     assert re.search("core-hours +GPU-hours +disk .GB. +basis", done.stdout)
+    done = calolab(tmp_path, "run", "antineutron", "--preset", "paper", "-n", *ONLY_VIC)
     training = re.search(r"^antineutron/train +1 +\S+ +(\S+) .*RTX 4090s$", done.stdout, re.M)
     assert float(training[1]) == pytest.approx(8 * 18.5, rel=0.01)

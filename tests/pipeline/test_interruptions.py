@@ -11,12 +11,12 @@ import pytest
 
 from calolab.files import atomic, write_json
 from calolab.pipeline import locks
-from support import calolab, read_csv
+from support import ONLY_VIC, calolab, read_csv
 
-RUN = ["run", "antineutron", "--preset", "smoke"]
+RUN = ["run", "antineutron", "--preset", "smoke", *ONLY_VIC]
 
 
-def test_a_killed_run_on_one_core_ends_with_the_bytes_of_one_left_alone(smoke_run, tmp_path):
+def test_a_killed_run_on_one_core_ends_with_the_bytes_of_one_left_alone(vic_run, tmp_path):
     def shards():
         return {p: p.stat().st_mtime_ns for p in tmp_path.glob("work/*/simulate/*/events.root")}
 
@@ -35,11 +35,11 @@ def test_a_killed_run_on_one_core_ends_with_the_bytes_of_one_left_alone(smoke_ru
     finished = shards()
     assert "the last run was killed" in calolab(tmp_path, *RUN, "--cores", "1").stdout
     assert finished.items() < shards().items()
-    alone = (smoke_run("antineutron") / "results/smoke/metrics.csv").read_bytes().splitlines()
+    alone = (vic_run / "results/smoke/metrics.csv").read_bytes().splitlines()
     lines = [line for line in alone if line.startswith((b"study,", b"antineutron,"))]
     assert (tmp_path / "results/smoke/metrics.csv").read_bytes().splitlines() == lines
     for table in (tmp_path / "results/smoke/tables").iterdir():
-        assert read_csv(table) == read_csv(smoke_run() / "results/smoke/tables" / table.name)
+        assert read_csv(table) == read_csv(vic_run / "results/smoke/tables" / table.name)
     assert "Nothing to be done" in calolab(tmp_path, *RUN).stdout
 
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from calolab.config import STUDIES
-from support import CHECKOUT, calolab, job_counts
+from support import CHECKOUT, ONLY_VIC, calolab, job_counts
 
 REPORT = {"report_build": 1, "report_publish": 1}
 RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 1, "report_claims": 1} | REPORT
@@ -16,9 +16,9 @@ EVENTS = {"antineutron_baseline": 6, "antineutron_describe": 1} | VIC
 
 
 @pytest.fixture
-def copy(smoke_run, tmp_path):
+def copy(vic_run, tmp_path):
     """With new time stamps, in no useful order."""
-    shutil.copytree(smoke_run(*STUDIES), tmp_path, True, None, shutil.copy, dirs_exist_ok=True)
+    shutil.copytree(vic_run, tmp_path, True, None, shutil.copy, dirs_exist_ok=True)
     for name in ("workflow", "config"):
         shutil.copytree(CHECKOUT / name, tmp_path / "code" / name)
     shutil.copy(CHECKOUT / "Snakefile", tmp_path / "code")
@@ -27,7 +27,7 @@ def copy(smoke_run, tmp_path):
 
 def run(folder, *words):
     environment = os.environ | {"PYTHONPATH": str(folder / "code/workflow")}
-    return calolab(folder, "run", "--preset", "smoke", *words, env=environment)
+    return calolab(folder, "run", "--preset", "smoke", *ONLY_VIC, *words, env=environment)
 
 
 def reruns(folder, *words):

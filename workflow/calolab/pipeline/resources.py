@@ -34,9 +34,13 @@ def pending(target: Job) -> list[Job]:
 
 
 def estimate(jobs: Sequence[Job]) -> str:
-    groups: dict[tuple[str, str], list[Needs]] = defaultdict(list)
+    steps: dict[str, list[Needs]] = defaultdict(list)
     for job in jobs:
-        groups[job.step, job.needs.basis or "12 s and 1 MB a job, as a guess"].append(job.needs)
+        steps[job.step].append(job.needs)
+
+    def basis_of(needs: list[Needs]) -> str:
+        longest = max(needs, key=lambda n: n.minutes).basis or "12 s and 1 MB a job, as a guess"
+        return "for the longest, " * (len({n.basis for n in needs}) > 1) + longest
 
     def row(step: str, basis: str, needs: list[Needs]) -> str:
         cores = sum(n.minutes * n.cores for n in needs) / 60
@@ -48,7 +52,7 @@ def estimate(jobs: Sequence[Job]) -> str:
         [
             "Estimate for the jobs still to do (GPU-hours count only where there are GPUs):",
             f"{'step':24} {'jobs':>6} {'core-hours':>11} {'GPU-hours':>10} {'disk (GB)':>9}  basis",
-            *(row(*key, needs) for key, needs in groups.items()),
+            *(row(step, basis_of(needs), needs) for step, needs in steps.items()),
             row("total", "", [job.needs for job in jobs]),
         ]
     )
