@@ -1,29 +1,18 @@
 """Anti-neutrons in `calolab predict` and `calolab export`."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 import numpy as np
 
 from calolab.antineutron import convert, grid
 from calolab.antineutron.settings import Antineutron
 from calolab.apply.doubts import Doubt, Outside, cell_threshold, deposit
-from calolab.apply.task import StudyTask
+from calolab.apply.task import CellTask
 from calolab.arrays import Array
 from calolab.events.cells import IN_GEV
-from calolab.events.checks import Source
-from calolab.events.table import Events
 
 
-class Task(StudyTask):
-    study, shipped, branches = "antineutron", "hitnet", convert.HITS
+class Task(CellTask):
+    study, shipped, branches, convert = "antineutron", "hitnet", convert.HITS, convert
     settings: Antineutron
-
-    def read(self, path: Path) -> Iterator[Events]:
-        return convert.read_raw(path, self.settings.layout, labelled=False)
-
-    def standard_hits(self, source: Source, raw: Events) -> Events:
-        return convert.standard_hits(source, raw, self.settings.layout)
 
     def doubts(self) -> list[Doubt]:
         return [

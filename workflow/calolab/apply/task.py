@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import awkward as ak
@@ -95,6 +96,18 @@ class StudyTask:
         for start in range(0, lengths.pop(), ENTRIES_PER_CHUNK):
             chunk = {name: arrays[name][start : start + ENTRIES_PER_CHUNK] for name in arrays}
             yield from in_pieces(events_of(ARRAYS, chunk, self.branches.per_hit, start))
+
+
+class CellTask(StudyTask):
+    """For a calorimeter whose reader needs no setting but the layout."""
+
+    convert: ClassVar[ModuleType]
+
+    def read(self, path: Path) -> Iterator[Events]:
+        return self.convert.read_raw(path, self.layout, labelled=False)
+
+    def standard_hits(self, source: Source, raw: Events) -> Events:
+        return self.convert.standard_hits(source, raw, self.layout)
 
 
 def _awkward(name: str, values: Any) -> Any:

@@ -1,17 +1,14 @@
 """HERD's showers in `calolab predict` and `calolab export`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from calolab.apply.doubts import Doubt, Outside, cell_threshold, deposit
-from calolab.apply.task import Predictor, StudyTask
+from calolab.apply.task import CellTask, Predictor
 from calolab.arrays import Array
 from calolab.events.cells import IN_GEV
-from calolab.events.checks import Source
-from calolab.events.table import Events
 from calolab.herd import convert, scoring
 from calolab.herd.bands import RANGE_GEV
 from calolab.herd.detector import PITCH_CM
@@ -22,15 +19,9 @@ if TYPE_CHECKING:
     from calolab.training.network import Network
 
 
-class Task(StudyTask):
-    study, shipped, branches = "herd", "combined", convert.HITS
+class Task(CellTask):
+    study, shipped, branches, convert = "herd", "combined", convert.HITS, convert
     settings: Herd
-
-    def read(self, path: Path) -> Iterator[Events]:
-        return convert.read_raw(path, self.settings.layout, labelled=False)
-
-    def standard_hits(self, source: Source, raw: Events) -> Events:
-        return convert.standard_hits(source, raw, self.settings.layout)
 
     def doubts(self) -> list[Doubt]:
         return [
