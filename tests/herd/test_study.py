@@ -144,7 +144,8 @@ def test_a_run_on_own_files_with_an_external_sample_of_one_species(tmp_path):
     )
     (tmp_path / "mine.yaml").write_text(
         "herd: {files: own.root, bands: [low], external: {'<b>$x^$': beam.root}, "
-        "models: {transformer: null, hitnet: {steps: 10}, combined: {copies: 0, rounds: 10}}}"
+        "models: {transformer: null, combined: {copies: 0, rounds: 10}, "
+        "hitnet: {steps: 10, search: {trials: 1, space: {width: [16]}}}}}"
     )
     calolab(tmp_path, "run", "herd", "--configfile", "mine.yaml")
 
@@ -155,4 +156,7 @@ def test_a_run_on_own_files_with_an_external_sample_of_one_species(tmp_path):
     beam = {r["metric"]: r for r in read_csv(results / "metrics.csv") if r["sample"] == "<b>$x^$"}
     assert beam["rejection_90"]["n"] == "20"
     assert "auc" not in beam
+    joined = read_card(results / "models/herd/combined.safetensors")
+    assert joined["network"]["settings"]["width"] == 16
+    assert len(read_csv(results / "tables/herd_hitnet_low_trials.csv")) == 1
     assert "<b>$x" not in (results / "report.html").read_text()
