@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 import uproot
 
-from calolab.antineutron.describe import WINDOW, average_image
 from calolab.antineutron.figures import particle_image
 from calolab.antineutron.grid import cell_at
+from calolab.antineutron.image_figures import WINDOW, average_image
 from calolab.events.predictions import read_predictions
-from calolab.events.table import EventTable, write_events
 from support import calolab, make_events, read_csv, reference_file
 
 
@@ -132,13 +131,13 @@ def test_a_bad_file_ends_the_run_with_its_cause_and_its_log(tmp_path):
     assert not list(tmp_path.rglob("*.arrow"))
 
 
-def test_the_average_image_centres_a_hit_across_the_seam(tmp_path):
+def test_the_average_image_centres_a_hit_across_the_seam():
     cell = cell_at(np.array([0]), np.array([240]))
     labels = {"true_phi": [np.pi * (1 - 4 / 480)], "true_theta": [np.pi / 2]}
-    write_events(tmp_path / "e", [make_events({"cell": [cell], "energy": [[0.25]]}, **labels)])
+    event = make_events({"cell": [cell], "energy": [[0.25]]}, **labels)
     expected = np.zeros((2 * WINDOW, 2 * WINDOW))
     expected[WINDOW : WINDOW + 8, WINDOW + 4 : WINDOW + 12] = 250
-    np.testing.assert_allclose(average_image(EventTable([tmp_path / "e"])), expected)
+    np.testing.assert_allclose(average_image(event), expected)
     assert particle_image(cell, np.array([1.0]))[240:248, :8].mean(axis=(0, 1)).tolist() == [
         1,
         0,

@@ -69,6 +69,14 @@ use rule planned_job as antineutron_predict with:
         "work/antineutron/predict/{job}/log.txt",
 
 
+# Grad-CAM maps of a few test events.
+use rule planned_job as antineutron_gradcam with:
+    output:
+        "work/antineutron/gradcam/{job}/maps.npz",
+    log:
+        "work/antineutron/gradcam/{job}/log.txt",
+
+
 # Metrics with intervals, from the stored predictions alone.
 use rule planned_job as antineutron_evaluate with:
     output:

@@ -1,15 +1,11 @@
 """The report's section on the events: what they are, and how other samples differ from them."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from matplotlib.colors import LogNorm
-from matplotlib.patches import Rectangle
 from scipy import stats
 
-from calolab.antineutron import grid
-from calolab.antineutron.colours import LG_GREEN, LG_RED
+from calolab.antineutron import image_figures as images
 from calolab.antineutron.settings import SIMULATED_SAMPLES
 from calolab.antineutron.wording import NOT_INDEPENDENT
 from calolab.arrays import Array
@@ -17,11 +13,9 @@ from calolab.events.splits import SPLITS
 from calolab.events.table import EventTable
 from calolab.report.intervals import bootstrap
 from calolab.report.section import Cell, Section
-from calolab.report.style import COLOURS, GREY, panels, plain
+from calolab.report.style import COLOURS, panels, plain
 
 AVERAGED_EVENTS = 20_000
-WINDOW = 100  # pixels on each side of the n̄ in the average image
-DEGREES_PER_PIXEL = 360 / grid.WIDTH
 SIGNIFICANCE = 0.01
 
 
@@ -46,57 +40,6 @@ def sample_rows(tables: dict[str, EventTable], simulated: bool) -> list[dict[str
             }
         )
     return rows
-
-
-def energy_histogram(table: EventTable) -> Any:
-    edges = 5e-4 * np.logspace(-0.3, 4, 87)  # the threshold is an edge
-    counts = sum(
-        np.histogram(chunk.hits["energy"].clip(edges[0], edges[-1]), edges)[0]
-        for chunk in table.chunks
-    )
-    figure, (axis,) = panels()
-    axis.stairs(counts / len(table), edges, fill=True)
-    for boundary in (LG_GREEN, LG_RED):
-        axis.axvline(10**boundary, color=GREY, linestyle="--")
-    for lg, name in ((LG_GREEN - 0.5, "blue"), (LG_GREEN + 0.5, "green"), (LG_RED + 0.7, "red")):
-        axis.text(10**lg, 0.93, name, ha="center", transform=axis.get_xaxis_transform())
-    axis.set(xscale="log", yscale="log", xlabel="hit energy (GeV)", ylabel="hits per event and bin")
-    return figure
-
-
-def average_image(table: EventTable) -> Array:
-    """The mean energy in MeV of the crystal at each pixel around the labelled direction."""
-    events = table.take(np.arange(min(len(table), AVERAGED_EVENTS)))
-    x, y = grid.to_pixels(events.columns["true_phi"], events.columns["true_theta"])
-    left, top, right, bottom = grid.CELL_BOXES[events.hits["cell"]].T
-    shift = (left - x.round()[events.owner] + grid.WIDTH / 2) % grid.WIDTH - grid.WIDTH / 2 - left
-    columns = [(edge + shift + WINDOW).clip(0, 2 * WINDOW).astype(int) for edge in (left, right)]
-    rows = [
-        (e - y.round()[events.owner] + WINDOW).clip(0, 2 * WINDOW).astype(int)
-        for e in (top, bottom)
-    ]
-    # Mark each box's corners, and let running sums fill it.
-    corners = np.zeros((2 * WINDOW + 1,) * 2)
-    for i in (0, 1):
-        for j in (0, 1):
-            np.add.at(corners, (rows[i], columns[j]), (-1) ** (i + j) * events.hits["energy"])
-    return 1000 * corners.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] / len(events)
-
-
-def average_figure(table: EventTable) -> Any:
-    image, reach = average_image(table), WINDOW * DEGREES_PER_PIXEL
-    figure, (axis,) = panels(height=4.2, width=5.4)
-    peak = max(image.max(), 1e-3)
-    shown = axis.imshow(
-        image, norm=LogNorm(peak / 1000, peak, clip=True), extent=(-reach, reach, reach, -reach)
-    )
-    for cells in (5, 10, 15):
-        half = cells * 1.5
-        axis.add_patch(Rectangle((-half, -half), 2 * half, 2 * half, fill=False, edgecolor="white"))
-        axis.text(-half, -half - 0.8, f"{cells}×", color="white")
-    axis.set(xlabel="φ − φ of the n̄ (°)", ylabel="θ − θ of the n̄ (°)")
-    figure.colorbar(shown, label="mean energy in a crystal (MeV)")
-    return figure
 
 
 def observables(table: EventTable) -> dict[str, Array]:
@@ -190,16 +133,33 @@ def describe(output: Path, tables: list[tuple[str, list[Path]]], simulated: bool
             "around one hit, and uses no truth; no event of a file is left out.",
             sample_rows(samples, simulated),
         )
+        event = images.typical_event(main)
+        section.figure(
+            "unwrapping",
+            "An event of median energy among the crystals, and as a particle image with the gaps "
+            "in grey (the paper's Figure 2). Soft hits are blue, then green, then red.",
+            images.unwrapping_figure(event),
+        )
         section.figure(
             "energy_histogram",
             "Hit energies, and the ranges of the three colour channels (the paper's Figure 3).",
-            energy_histogram(main),
+            images.energy_histogram(main),
         )
+        average = images.average_image(main.take(np.arange(min(len(main), AVERAGED_EVENTS))))
         section.figure(
             "average_image",
             "The average image around the labelled direction, with pseudo boxes of 5, 10 and 15 "
-            "central barrel cells (the paper's Figures 4 and 7).",
-            average_figure(main),
+            "central barrel cells, which are 40, 80 and 120 pixels (the paper's Figure 7). "
+            f"A Gaussian fits its energies with σ = {images.gaussian_width(average):.1f} pixels.",
+            images.average_figure(average),
+        )
+        section.figure(
+            "spectra",
+            "Particle images around their label beside a natural image; their cosine spectra, over "
+            "five decades and with the lowest frequencies at the top left; and what equation 3 "
+            "makes of them with a fixed conductivity (the paper's Figure 4). The photograph, of Grace "
+            "Hopper, comes with Matplotlib.",
+            images.spectra_figure(event, average),
         )
         for name, table in samples.items():
             if name not in SIMULATED_SAMPLES:

@@ -1,4 +1,4 @@
-"""Figures of the predictions: the paper's Figures 9 and 10."""
+"""Figures of the predictions: the paper's Figures 9, 10, 13b and 14."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.patches import Rectangle
+from scipy import stats
 
 from calolab.antineutron import grid, measures
 from calolab.antineutron.colours import colour_of
@@ -16,18 +17,73 @@ from calolab.events.table import Events
 from calolab.report.style import COLOURS, GREY, panels, plain
 
 DEGREES = (-180, 180, 180, 0)
+FEWEST_IN_A_BIN = 5
 
 
-def efficiency_curves(models: Mapping[str, Predictions]) -> Any:
-    figure, (axis,) = panels()
-    for name, rows in models.items():
-        share, mab, error = measures.mab_by_efficiency(rows)
-        shown = np.unique(np.linspace(0.02 * len(share), len(share) - 1, 200).astype(int))
-        share, mab, error = 100 * share[shown], mab[shown], 1.96 * error[shown]
-        axis.plot(share, mab, label=plain(name))
-        axis.fill_between(share, mab - error, mab + error, alpha=0.2, linewidth=0)
-    axis.set(xlabel="relative efficiency (%)", ylabel="mAB (°)", xlim=(0, 100), ylim=(0, None))
-    axis.legend()
+def _efficiency_curve(axis: Any, name: str, rows: Predictions, **style: Any) -> None:
+    share, mab, error = measures.mab_by_efficiency(rows)
+    shown = np.unique(np.linspace(0.02 * len(share), len(share) - 1, 200).astype(int))
+    share, mab, error = 100 * share[shown], mab[shown], 1.96 * error[shown]
+    (line,) = axis.plot(share, mab, label=plain(name), **style)
+    axis.fill_between(share, mab - error, mab + error, color=line.get_color(), alpha=0.15, lw=0)
+
+
+def efficiency_curves(
+    groups: Mapping[str, Mapping[str, Predictions]], baselines: Mapping[str, Predictions]
+) -> Any:
+    """A panel for each group of networks, with the baselines in all."""
+    groups = {title: models for title, models in groups.items() if models} or {"": {}}
+    figure, axes = panels(1, len(groups), height=3.8, sharey=True)
+    for axis, (title, models) in zip(axes, groups.items(), strict=True):
+        for name, rows in models.items():
+            _efficiency_curve(axis, name, rows)
+        for (name, rows), line in zip(baselines.items(), ("--", ":"), strict=False):
+            _efficiency_curve(axis, name, rows, color=GREY, linestyle=line)
+        axis.set(title=title, xlabel="relative efficiency (%)", xlim=(0, 100))
+        axis.legend(ncols=2, loc="upper left")
+    axes[0].set(ylabel="mAB (°)", ylim=(0, 1.25 * axes[0].get_ylim()[1]))
+    return figure
+
+
+def _binned_means(axis: Any, x: Array, edges: Array, values: Array, **style: Any) -> None:
+    mean, spread, count = (
+        stats.binned_statistic(x, values, statistic, edges).statistic
+        for statistic in ("mean", "std", "count")
+    )
+    error = 1.96 * spread / np.sqrt(np.maximum(count - 1, 1))
+    shown = count >= FEWEST_IN_A_BIN
+    axis.errorbar(((edges[1:] + edges[:-1]) / 2)[shown], mean[shown], error[shown], ms=3, **style)
+
+
+def errors_by_label(models: Mapping[str, Predictions]) -> Any:
+    """The direction of all but `constant`, and the momentum of all that give one."""
+    truth = next(iter(models.values()))
+    labels = {
+        "true φ (°)": (np.degrees(truth["true_phi"]), -180, 180),
+        "true θ (°)": (np.degrees(truth["true_theta"]), 0, 180),
+        "true momentum (GeV/c)": (
+            truth["true_momentum"],
+            0,
+            max(1.2, truth["true_momentum"].max()),
+        ),
+    }
+    figure, axes = panels(3, 3, height=2.0, sharex="col")
+    for column, (title, (x, low, high)) in zip(axes.reshape(3, 3).T, labels.items(), strict=True):
+        edges = np.linspace(low, high, 13)
+        column[0].stairs(100 * np.histogram(x, edges)[0] / len(x), edges, color=GREY, fill=True)
+        for (name, rows), colour, marker in zip(models.items(), COLOURS, "os^", strict=False):
+            style = {"color": colour, "marker": marker, "label": name}
+            if name != "constant":
+                _binned_means(column[1], x, edges, measures.angular_bias_deg(rows), **style)
+            if "momentum" in rows:
+                _binned_means(column[2], x, edges, measures.relative_error_pct(rows), **style)
+        column[2].set(xlabel=title)
+    for axis, title in zip(axes[::3], ("events (%)", "mAB (°)", "mRE (%)"), strict=True):
+        axis.set(ylabel=title)
+    for axis in axes[3:]:
+        axis.set_ylim(0, 1.15 * axis.get_ylim()[1])
+    for axis in axes[3::3]:
+        axis.legend(loc="lower center", ncols=2)
     return figure
 
 
@@ -74,13 +130,17 @@ def particle_image(cell: Array, energy: Array) -> Array:
     return colours[grid.cell_map()]
 
 
+def show_event(axis: Any, event: Events) -> None:
+    axis.imshow(particle_image(event.hits["cell"], event.hits["energy"]), extent=DEGREES)
+
+
 def event_displays(events: Events, rows: Predictions) -> Any:
     """`rows` holds the predictions for these events."""
     figure, axes = panels(-(-len(events) // 2), 2, height=2.5, sharex=True, sharey=True)
     boxes = grid.pseudo_boxes(rows["true_phi"], rows["true_theta"], 10) * 360 / grid.WIDTH
     for i, bias in enumerate(measures.angular_bias_deg(rows)):
         axis, event, (x, y, width, height) = axes[i], events.take(np.array([i])), boxes[i]
-        axis.imshow(particle_image(event.hits["cell"], event.hits["energy"]), extent=DEGREES)
+        show_event(axis, event)
         for turn in (-360, 0, 360):  # a box wraps at the seam
             corner = (x - 180 - width / 2 + turn, y - height / 2)
             axis.add_patch(Rectangle(corner, width, height, fill=False, edgecolor="white"))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from calolab.antineutron.hitnet_plan import plan_hitnet_sections
-from calolab.antineutron.settings import BASELINES, Entry, Imaging
+from calolab.antineutron.settings import BASELINES, Entry, Imaging, Vic
 from calolab.config import Config
 from calolab.errors import CalolabError
 from calolab.pipeline.common import (
@@ -20,6 +20,7 @@ from calolab.training.search_plan import left_to_search, train_with_search
 
 STUDY, CODE = "antineutron", "calolab.antineutron"
 ROOT_KB, TABLE_KB = 1.0, 0.73  # of one event
+GRADCAM_EVENTS, NEAR_DEG = 24, 30
 
 
 def _per_event(
@@ -142,6 +143,34 @@ def _trainings(plan: Plan, config: Config, tables: list[Job]) -> dict[str, tuple
     return trained
 
 
+def _gradcam(plan: Plan, config: Config, models: dict[str, Job], tables: list[Job]) -> Job | None:
+    """One job for the rows of Tables IV and VII, or where neither is asked for, for ViC."""
+    study = config.antineutron
+    vics = {n: m for n, m in study.models.items() if isinstance(m, Vic) and n in models}
+    shown = {"IV", "VII"}.intersection(study.tables)
+    plain = {n: m for n, m in vics.items() if not m.seed_offset and not m.backbone.pretrained}
+    names = [name for name, model in plain.items() if shown.intersection(model.tables)]
+    if not (names := names or [name for name in vics if name == "vic"]):
+        return None
+    pixels = sum(vics[name].image_width ** 2 / 2 for name in names)
+    return plan.add(
+        f"{STUDY}/gradcam",
+        "vic",
+        f"{CODE}.gradcam:explain",
+        "maps.npz",
+        needs=Needs(
+            memory_mb=2000 + 5 * max(vics[name].image_width for name in names),
+            minutes=0.2 + GRADCAM_EVENTS * pixels * 3e-7,
+            basis="8 s for a full-size image on an AMD EPYC core, as a guess",
+        ),
+        loads=[model_module(STUDY, "vic")],
+        models=[(name, models[name]) for name in names],
+        tables=tables,
+        events=GRADCAM_EVENTS,
+        near_deg=NEAR_DEG,
+    )
+
+
 def plan_study(plan: Plan, config: Config) -> StudyResults:
     study, tables = config.antineutron, _event_tables(plan, config)
     trained = _trainings(plan, config, tables["test"])
@@ -199,7 +228,10 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         needs=summary,
         metrics=metrics,
         predictions=predictions,
-        models=models,
+        entries=list(study.models.items()),
+        trained=trained,
+        asked=sorted(study.tables),
+        gradcam=_gradcam(plan, config, models, tables["test"]),
         test_table=tables["test"],
         simulated=not study.files,
         published=published(STUDY),

@@ -5,100 +5,95 @@ from typing import Any
 
 import numpy as np
 
-from calolab.antineutron import figures
-from calolab.antineutron.measures import Predictions, angular_bias_deg, relative_error_pct
-from calolab.antineutron.settings import SIMULATED_SAMPLES
+from calolab.antineutron import figures, tables
+from calolab.antineutron.gradcam_figures import GradCams
+from calolab.antineutron.measures import Predictions, angular_bias_deg
+from calolab.antineutron.results import ERRORS, SHORT_VIC, TITLES, VIC, Results
+from calolab.antineutron.settings import SIMULATED_SAMPLES, Imaging, Model, PaperTable
 from calolab.antineutron.wording import NOT_INDEPENDENT
 from calolab.events.predictions import read_predictions
 from calolab.events.splits import rows_of
 from calolab.events.table import EventTable
 from calolab.report.curves import learning_curves
-from calolab.report.intervals import bootstrap, verdict
-from calolab.report.metrics import Metric, read_metrics
-from calolab.report.section import Cell, Section
+from calolab.report.intervals import Estimate
+from calolab.report.metrics import read_metrics
+from calolab.report.section import Section
+from calolab.report.style import plain
 from calolab.training.model_card import read_card
 
-TITLES = {"mab_deg": "mAB (°)", "median_ab_deg": "median AB (°)", "mre_pct": "mRE (%)"}
-COMPARISONS = (
-    ("mAB (°)", "clustering", angular_bias_deg),
-    ("mAB (°)", "centroid", angular_bias_deg),
-    ("mRE (%)", "constant", relative_error_pct),
-)
 DISPLAYED_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.85, 0.97)
-Rows = list[dict[str, Cell]]
 
 
-def metric_rows(metrics: list[Metric], published: dict[str, dict[str, float]]) -> Rows:
-    rows: dict[tuple[str, str], dict[str, Cell]] = {}
-    for m in metrics:
-        row = rows.setdefault(
-            (m.sample, m.model), {"sample": m.sample, "model": m.model, "events": m.n}
+def present_methods(section: Section, results: Results, note: str, caveat: str) -> None:
+    section.heading("Direction and momentum")
+    section.table(
+        "table_iii",
+        f"The paper's Table III, on {len(results.test['constant']['event']):,} test events: mean "
+        "angular bias (mAB) and mean relative error of the momentum (mRE). Clustering is the "
+        "direction of the most energetic shower, and centroid that of all the energy. Δ is the "
+        f"method less {VIC}, event by event; its interval leaves out the luck of a training. The "
+        f"published figures are {note}.",
+        tables.methods_table(results),
+    )
+    if VIC in results.test:
+        section.table(
+            "paired",
+            f"ViC less each baseline, event by event.{caveat}",
+            tables.baselines_table(results),
         )
-        if m.metric in TITLES:
-            row[TITLES[m.metric]] = m.estimate
-    for model, figures_in_paper in published.items():
-        for metric, value in figures_in_paper.items():
-            if ("test", model) in rows:
-                rows["test", model][f"published {TITLES[metric]}"] = value
-    return list(rows.values())
+    if len(results.samples) > 1:
+        section.table(
+            "other_samples",
+            f"The same methods on samples that they were not trained on.{caveat}",
+            tables.other_samples_table(results),
+        )
+    if "no_partners" in results.samples:
+        section.table(
+            "no_partners",
+            "How much each method leans on the traces of the p and π⁻. A ratio is its mAB over the "
+            "centroid's, or its mRE over the constant's, on the same events. A rise above zero is "
+            "lead that it loses without the partners. In mAB some rise is natural, as the centroid "
+            "then has no stray hits to mislead it.",
+            tables.leaning_table(results),
+        )
+
+    panels: dict[str, dict[str, Predictions]] = {"on images": {}, "on hits": {}}
+    for name in filter(results.test.__contains__, results.headline):
+        on_images = isinstance(results.entries[name], Imaging)
+        panels["on images" if on_images else "on hits"][name] = results.test[name]
+    section.figure(
+        "efficiency",
+        "mAB of the most confident test events, with 95% bands (the paper's Figure 9a). "
+        "A baseline's confidence is the energy that it used.",
+        figures.efficiency_curves(panels, {n: results.test[n] for n in ("clustering", "centroid")}),
+    )
 
 
-def paired_rows(samples: dict[str, dict[str, Predictions]], networks: list[str]) -> Rows:
-    rows: Rows = []
-    for sample, models in samples.items():
-        for network in filter(models.__contains__, networks):
-            for title, baseline, error in COMPARISONS:
-                difference = bootstrap(error(models[network]) - error(models[baseline]))
-                rows.append(
-                    {
-                        "sample": sample,
-                        "model": network,
-                        "metric": title,
-                        "baseline": baseline,
-                        "difference": difference,
-                        "the model is": verdict(difference, "better", "worse"),
-                    }
-                )
-    return rows
-
-
-def present_network(
-    section: Section,
-    name: str,
-    card: dict[str, Any],
-    test: dict[str, Predictions],
-    table: EventTable,
-) -> None:
-    rows, settings = test[name], card["settings"]
-    section.heading(f"The network {name}")
-    section.paragraph(
-        f"{card['parameters']:,} parameters, trained from scratch for "
-        f"{card['history'][-1]['step']:,} steps of {settings['batch_size']} events."
+def present_vic(section: Section, results: Results, table: EventTable) -> None:
+    rows, card = results.test[VIC], results.cards[VIC]
+    section.heading("ViC in detail")
+    section.figure(
+        "vic_learning_curves",
+        "Learning curves. The weights with the lowest sum of mAB and mRE are kept.",
+        learning_curves(card["history"], {"loss": "loss"} | {m: TITLES[m] for m in ERRORS}),
     )
     section.figure(
-        f"{name}_learning_curves",
-        "Learning curves. The weights with the lowest validation loss are kept.",
-        learning_curves(
-            card["history"], {"loss": "loss", "mab_deg": "mAB (°)", "mre_pct": "mRE (%)"}
-        ),
-    )
-    section.figure(
-        f"{name}_momentum",
+        "vic_momentum",
         "Predicted against true momentum on the test events (the paper's Figure 9b).",
         figures.momentum_scatter(rows),
     )
     section.figure(
-        f"{name}_jpsi_mass",
+        "vic_jpsi_mass",
         "The J/ψ rebuilt with the predicted n̄ (the paper's Figure 9c); the dashed line is its true "
         "mass, and the end bins hold the overflow. The p π⁻ system comes from the label, so a "
         "constant momentum also gives a peak: only what is gained on the dotted curve is due to "
         "the predicted momentum.",
-        figures.mass_peak(name, rows, test["constant"]["momentum"][0]),
+        figures.mass_peak(VIC, rows, results.test["constant"]["momentum"][0]),
     )
     by_bias = angular_bias_deg(rows).argsort()
     shown = by_bias[(np.array(DISPLAYED_QUANTILES) * len(by_bias)).astype(int)]
     section.figure(
-        f"{name}_events",
+        "vic_events",
         "Test events as particle images (the paper's Figure 10), at these percentiles of the "
         f"angular bias: {', '.join(f'{100 * q:.0f}' for q in DISPLAYED_QUANTILES)}. The white plus "
         "and its 10× box are the label, and the yellow ring is the prediction.",
@@ -106,45 +101,116 @@ def present_network(
             table.take(rows_of(table, "test")[shown]), {k: v[shown] for k, v in rows.items()}
         ),
     )
+    section.figure(
+        "vic_by_label",
+        "The test events' labels, and the errors in bins of each label, with 95% bars (the paper's "
+        "Figure 14).",
+        figures.errors_by_label({n: results.test[n] for n in (VIC, "clustering", "constant")}),
+    )
+
+
+def present_ablations(section: Section, results: Results) -> None:
+    asked = [table for table in tables.ABLATIONS if table in results.tables]
+    if not asked:
+        return
+    section.heading("Ablations")
+    widened = ", widened by the range over its seeds," if len(results.seeds) > 1 else ""
+    section.paragraph(
+        f"Δ is a row less {SHORT_VIC}, a ViC trained for as long, event by event. It is resolved "
+        f"if its interval{widened} excludes zero. A network starts from scratch unless its row says "
+        "otherwise; the published figures start from ImageNet, but for the upper half of Table IV."
+    )
+    if len(results.seeds) > 1:
+        section.table(
+            "seeds",
+            "The same training on the same events, from other seeds. The paper's Table V spans "
+            "0.07° and 0.10 points, and gives no such spread.",
+            tables.seeds_table(results),
+        )
+    for table in asked:
+        section.table(
+            f"table_{table.lower()}",
+            f"{tables.ABLATIONS[table].subject} (the paper's Table {table}).",
+            tables.ablation_table(results, table),
+        )
+    if boxes := _titled(results, "VII", list(results.test)):
+        section.figure(
+            "box_efficiency",
+            "mAB of the most confident test events for each pseudo box (the paper's Figure 13b).",
+            figures.efficiency_curves({"": {t: results.test[n] for n, t in boxes.items()}}, {}),
+        )
+
+
+def _titled(results: Results, table: PaperTable, among: list[str]) -> dict[str, str]:
+    """Those rows of a table that are among these networks, each with what sets it apart."""
+    names = [name for name in results.rows_of(table) if name in among and table in results.tables]
+    variants = tables.ABLATIONS[table].variants(results, names)
+    titles = list(variants.values())
+    return {n: str(v) if v is not None and titles.count(v) == 1 else n for n, v in variants.items()}
+
+
+def present_attention(section: Section, results: Results, cams: GradCams) -> None:
+    def labelled(titles: dict[str, str]) -> dict[str, str]:
+        return {name: plain(title) for name, title in titles.items()}
+
+    section.heading("Where ViC looks")
+    backbones = labelled(_titled(results, "IV", cams.models) or {cams.models[0]: cams.models[0]})
+    section.figure(
+        "gradcam_outputs",
+        "Grad-CAM at the backbone's last layer, for the best box's score and for the momentum (the "
+        "paper's Figure 11). The event is one of median energy, the plus is its label, and each "
+        f"map runs from zero, in black, to its own maximum. {cams.note}",
+        cams.by_output(backbones),
+    )
+    section.figure(
+        "gradcam_layers",
+        "Grad-CAM of the best box's score, layer by layer (the paper's Figure 12).",
+        cams.by_layer(backbones),
+    )
+    if boxes := labelled(_titled(results, "VII", cams.models)):
+        section.figure(
+            "gradcam_boxes",
+            f"Grad-CAM of the best box's score for each pseudo box (the paper's Figure 13a). "
+            + cams.note,
+            cams.side_by_side(boxes),
+        )
 
 
 def present(
     output: Path,
     metrics: Path,
     predictions: list[tuple[str, str, Path]],
-    models: dict[str, Path],
+    entries: list[tuple[str, Model]],
+    trained: dict[str, tuple[Path, Path | None]],
+    asked: list[PaperTable],
+    gradcam: Path | None,
     test_table: list[Path],
     simulated: bool,
     published: dict[str, Any],
 ) -> None:
+    """`trained` gives each network's model file, and its search's journal if there is one."""
     samples: dict[str, dict[str, Predictions]] = {}
     for sample, model, path in predictions:
         samples.setdefault(sample, {})[model] = read_predictions(path)
-    has_external = bool(samples.keys() - SIMULATED_SAMPLES)
-    caveat = f" {NOT_INDEPENDENT}" if simulated and has_external else ""
+    measured: dict[tuple[str, str], dict[str, Estimate]] = {}
+    for m in read_metrics(metrics):
+        measured.setdefault((m.sample, m.model), {})[m.metric] = m.estimate
+    cards = {name: read_card(trained[name][0]) for name, _ in entries if name in trained}
+    results = Results(dict(entries), asked, cards, samples, measured, published["metrics"])
+    caveat = f" {NOT_INDEPENDENT}" if simulated and samples.keys() - SIMULATED_SAMPLES else ""
 
     with Section(output, "antineutron") as section:
-        section.heading("Direction and momentum")
-        section.table(
-            "metrics",
-            "Mean angular bias (mAB) and mean relative error of the momentum (mRE). Clustering "
-            "is the direction of the most energetic shower, and centroid that of all the energy. "
-            f"The published figures are {published['note']}.{caveat}",
-            metric_rows(read_metrics(metrics), published["metrics"]),
-        )
-        if models:
+        present_methods(section, results, published["note"], caveat)
+        if VIC in cards:
+            present_vic(section, results, EventTable(test_table))
+        present_ablations(section, results)
+        if gradcam:
+            present_attention(section, results, GradCams(gradcam, EventTable(test_table)))
+        if cards:
+            section.heading("The trainings")
             section.table(
-                "paired",
-                f"Each network less each baseline, event by event.{caveat}",
-                paired_rows(samples, list(models)),
+                "trainings",
+                "Every network's size and schedule. A trial is a short training, scored by its sum "
+                "of mAB and mRE on validation events. The setting with the lowest is trained.",
+                tables.trainings_table(results, {name: pair[1] for name, pair in trained.items()}),
             )
-        test = samples["test"]
-        section.figure(
-            "efficiency",
-            "mAB of the most confident test events, with 95% bands (the paper's Figure 9a). "
-            "A baseline's confidence is the energy that it used.",
-            figures.efficiency_curves({k: v for k, v in test.items() if "confidence" in v}),
-        )
-        for name, path in models.items():
-            if name == "vic":
-                present_network(section, name, read_card(path), test, EventTable(test_table))

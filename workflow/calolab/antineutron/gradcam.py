@@ -1,0 +1,105 @@
+"""Grad-CAM (Selvaraju et al., 2017) of ViC's backbone, stored so that drawing needs no torch.
+
+For the n-th model the file holds `maps_n`, (outputs, layers, 60, 120), of the one event `shown`;
+`near_n`, (outputs,), from all the events; and `layers_n`, the layers' numbers with the stem as 0.
+The outputs are the position's and the momentum's.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from calolab.antineutron.sphere import degrees_between, unit_vectors
+from calolab.arrays import Array
+from calolab.events.splits import rows_of
+from calolab.events.table import Events, EventTable
+from calolab.training.model_file import load_network
+
+MAP_SHAPE = (60, 120)
+MOST_LAYERS = 4
+STEMS = {"resnet": "body.act1", "convnext": "body.stem_1", "swin": "body.patch_embed"}
+BLOCKS = ("HeatLayer", "Bottleneck", "ConvNeXtBlock", "SwinTransformerBlock")
+CHANNELS_FIRST = ("resnet", "convnext")
+
+
+def grad_cam(output: Tensor, features: list[Tensor], channel_axis: int) -> list[Tensor]:
+    """For one image: each layer's channels, weighted by mean gradient, summed and cut at 0."""
+    gradients = torch.autograd.grad(output, features, retain_graph=True)
+    maps = []
+    for pair in zip(features, gradients, strict=True):
+        feature, gradient = (tensor.detach().movedim(channel_axis, 1)[0] for tensor in pair)
+        maps.append((gradient.mean(dim=(1, 2), keepdim=True) * feature).sum(dim=0).relu())
+    return maps
+
+
+def watched_layers(network: Any) -> dict[int, nn.Module]:
+    """The stem, the last block, and some evenly between."""
+    stem = STEMS.get(network.settings.backbone.family, "entries.0")
+    layers = [network.backbone.get_submodule(stem)]
+    layers += [module for module in network.backbone.modules() if type(module).__name__ in BLOCKS]
+    return {round(n): layers[round(n)] for n in np.linspace(0, len(layers) - 1, MOST_LAYERS)}
+
+
+def maps_of(network: Any, event: Events) -> Array:
+    """(2, layers, 60, 120): for the best anchor's score, and for ln p."""
+    features: list[Tensor] = []
+    hooks = [
+        layer.register_forward_hook(lambda _, __, output: features.append(output))
+        for layer in watched_layers(network).values()
+    ]
+    logits, _, log_momentum = network.encode(network.batch(event))
+    for hook in hooks:
+        hook.remove()
+
+    height, width = network.painter.height, network.painter.width
+    # timm's backbones see the image padded below and to the right.
+    seen = getattr(network.backbone, "height", height), getattr(network.backbone, "width", width)
+    channel_axis = 1 if network.settings.backbone.family in CHANNELS_FIRST else -1
+
+    def resized(cam: Tensor) -> Tensor:
+        image = functional.interpolate(cam[None, None], seen, mode="bilinear")[
+            0, :, :height, :width
+        ]
+        return functional.adaptive_avg_pool2d(image, MAP_SHAPE)[0]
+
+    outputs = (logits.max(), log_momentum[0, logits.argmax()])
+    return np.array(
+        [[resized(m).numpy() for m in grad_cam(o, features, channel_axis)] for o in outputs]
+    )
+
+
+def pixels_near(phi: float, theta: float, degrees: float) -> Array:
+    rows, columns = (np.indices(MAP_SHAPE) + 0.5) * np.pi / MAP_SHAPE[0]
+    label = unit_vectors(np.asarray(phi), np.asarray(theta))
+    return degrees_between(unit_vectors(columns - np.pi, rows), label) < degrees
+
+
+def explain(
+    output: Path, models: list[tuple[str, Path]], tables: list[Path], events: int, near_deg: float
+) -> None:
+    """`near_n` is the share of the last layer's maps within `near_deg` of the label."""
+    table = EventTable(tables)
+    rows = rows_of(table, "test")[:events]
+    sample = table.take(rows)
+    # The event of median energy, so that no model's success chooses it.
+    shown = sample.sum(sample.hits["energy"]).argsort()[len(rows) // 2]
+    labels = zip(sample.columns["true_phi"], sample.columns["true_theta"], strict=True)
+    near = np.array([pixels_near(*label, near_deg) for label in labels])
+
+    stored: dict[str, Any] = {"models": [name for name, _ in models], "shown": rows[shown]}
+    stored |= {"events": len(rows), "near_deg": near_deg, "near_if_even": near.mean()}
+    for number, (_, path) in enumerate(models):
+        network = load_network(path)
+        maps = np.array([maps_of(network, event) for event in table.batches(rows, 1)])
+        last = maps[:, :, -1]  # (events, outputs, rows, columns)
+        shares = last / last.sum(axis=(2, 3), keepdims=True).clip(1e-30)
+        inside, total = ((shares * mask).sum(axis=(0, 2, 3)) for mask in (near[:, None], 1))
+        stored[f"near_{number}"] = inside / np.where(total > 0, total, np.nan)
+        stored[f"maps_{number}"] = maps[shown]
+        stored[f"layers_{number}"] = list(watched_layers(network))
+    with output.open("wb") as file:
+        np.savez_compressed(file, **stored)
