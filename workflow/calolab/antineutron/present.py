@@ -117,8 +117,8 @@ def present_ablations(section: Section, results: Results) -> None:
     widened = ", widened by the range over its seeds," if len(results.seeds) > 1 else ""
     section.paragraph(
         f"Δ is a row less {SHORT_VIC}, a ViC trained for as long, event by event. It is resolved "
-        f"if its interval{widened} excludes zero. A network starts from scratch unless its row says "
-        "otherwise; the published figures start from ImageNet, but for the upper half of Table IV."
+        f"if its interval{widened} excludes zero. A network starts from scratch unless its row "
+        "says otherwise; the published ones start from ImageNet, but for Table IV's upper half."
     )
     if len(results.seeds) > 1:
         section.table(
@@ -170,7 +170,7 @@ def present_attention(section: Section, results: Results, cams: GradCams) -> Non
     if boxes := labelled(_titled(results, "VII", cams.models)):
         section.figure(
             "gradcam_boxes",
-            f"Grad-CAM of the best box's score for each pseudo box (the paper's Figure 13a). "
+            "Grad-CAM of the best box's score for each pseudo box (the paper's Figure 13a). "
             + cams.note,
             cams.side_by_side(boxes),
         )

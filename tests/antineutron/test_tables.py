@@ -1,0 +1,96 @@
+"""The report's tables and maps, on made-up predictions whose answers are known."""
+
+import numpy as np
+import pytest
+import torch
+
+from antineutron.toys import network_of, rows_in
+from calolab.antineutron import gradcam, grid, tables
+from calolab.antineutron.evaluate import measure
+from calolab.antineutron.image_figures import WINDOW, conduct, gaussian_width
+from calolab.antineutron.results import Results
+from calolab.pipeline.published import published
+from support import make_events
+
+EVENTS = 40
+
+
+def predictions(bias_deg, error_pct):
+    """On the equator, with a part of each error that all models share."""
+    shared, ones = np.linspace(-2, 2, EVENTS), np.ones(EVENTS)
+    truth = {"true_phi": 0 * ones, "true_theta": np.pi / 2 * ones, "true_momentum": ones}
+    found = {"phi": np.radians(bias_deg + shared), "momentum": 1 + (error_pct + shared) / 100}
+    return truth | found | {"theta": truth["true_theta"], "event": np.arange(EVENTS)}
+
+
+def results_of(preset, asked=(), **errors):
+    samples = {s: {n: predictions(*pair) for n, pair in rows.items()} for s, rows in errors.items()}
+    metrics = {(s, n): dict(measure(r)) for s, rows in samples.items() for n, r in rows.items()}
+    entries = {n: e for n, e in rows_in(preset).items() if n in (*errors["test"], *asked)}
+    cards = {name: {} for name in entries if name in errors["test"]}
+    return Results(entries, ["IV"], cards, samples, metrics, published("antineutron")["metrics"])
+
+
+def test_an_ablation_is_resolved_only_beyond_the_seeds_range():
+    test = {"constant": (90, 35), "vic": (10, 30), "vic_short": (10, 30)}
+    test |= {"vic_short_seed_1": (10.5, 30.1), "vic_swin": (10.3, 29), "vic_resnet": (12, 30)}
+    results = results_of("paper", ["vic_pretrained"], test=test)
+    rows = {row["model"]: row for row in tables.ablation_table(results, "IV")}
+    assert {name: row["resolved"] for name, row in rows.items()} == {
+        "constant": "mAB worse, mRE worse",
+        "vic_resnet": "mAB worse",
+        "vic_swin": "mRE better",
+        "vic_short": None,
+        "vic_pretrained": "not run",
+    }
+    assert [row["published mAB (°)"] for row in rows.values()] == [None, 14.07, 10.73, 9.51, 9.32]
+    # Paired, so what the models share adds nothing to the interval.
+    delta = rows["vic_swin"]["Δ mAB (°)"]
+    assert [delta.value, delta.low, delta.high] == pytest.approx([0.3] * 3)
+    assert [row["mAB (°)"] for row in tables.seeds_table(results)[2:]] == [0.5, 0.354]
+
+
+def test_leaning_is_the_lead_lost_and_not_the_samples_difficulty():
+    test = {"constant": (90, 40), "centroid": (20, 40), "vic": (10, 20)}
+    easier = {"constant": (90, 30), "centroid": (10, 30), "vic": (5, 30)}
+    (row,) = tables.leaning_table(results_of("smoke", test=test, no_partners=easier))
+    direction, momentum = row["rise in mAB ratio"], row["rise in mRE ratio"]
+    assert direction.low < 0 < direction.high
+    assert [direction.value, momentum.value] == pytest.approx([0, 0.5], abs=1e-9)
+    assert 0.45 < momentum.low < 0.5 < momentum.high < 0.55
+
+
+def test_every_row_of_the_paper_has_an_entry_and_a_published_figure():
+    rows = rows_in("paper")
+    ours_alone = {"hitnet", "vic_short_seed_1", "vic_short_seed_2"}
+    assert rows.keys() - ours_alone == published("antineutron")["metrics"].keys() - {"clustering"}
+    assert rows_in("smoke").keys() == {name for name in rows if "pretrained" not in name}
+
+
+def test_grad_cam_of_a_pooled_linear_layer_is_its_class_activation_map():
+    torch.manual_seed(0)
+    features, weights = torch.randn(1, 4, 6, 3, requires_grad=True), torch.randn(3)
+    (found,) = gradcam.grad_cam(features.mean(dim=(0, 1, 2)) @ weights, [features], -1)
+    torch.testing.assert_close(24 * found, (features[0] @ weights).relu().detach())
+
+
+def test_a_map_lies_where_the_hit_does_though_timm_pads_the_image():
+    network = network_of("vic_convnext", backbone={"stem_stride": 2}).eval()
+    cell = grid.cell_at(np.array([720]), np.array([368]))
+    hit, empty = (make_events({"cell": [cell], "energy": [[gev]]}) for gev in (1.0, 1e-9))
+    # The best anchor may move, so take the stem's change for the same plain output.
+    network.encode = lambda batch: [network.stages(batch)[-1][:, 0].mean().view(1, 1)] * 3
+    for sign in (1, -1):
+        network.stage_norms[-1].weight.data.fill_(sign)
+        change = abs(gradcam.maps_of(network, hit) - gradcam.maps_of(network, empty))[0, 0]
+        if change.any():
+            break
+    place = np.unravel_index(change.argmax(), change.shape)
+    assert place == pytest.approx((368 / 8, 720 / 8), abs=2)
+    assert gradcam.pixels_near(np.pi / 2, np.pi * 368 / 480, 10)[place]
+
+
+def test_heat_spreads_a_point_into_a_gaussian_of_variance_2kt():
+    point = np.zeros((2 * WINDOW, 2 * WINDOW))
+    point[WINDOW - 1 : WINDOW + 1, WINDOW - 1 : WINDOW + 1] = 1
+    assert gaussian_width(conduct(point, 50)) == pytest.approx(10, rel=0.01)
