@@ -11,16 +11,20 @@ from calolab.pipeline.common import (
     check_overlap,
     fetch_geant4,
     model_module,
+    plan_cost_figure,
     training_needs,
 )
 from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
+from calolab.report.contenders import Contender, Error
 from calolab.settings import Layout
 from calolab.training.search_plan import left_to_search, train_with_search
 
 STUDY, CODE = "antineutron", "calolab.antineutron"
 ROOT_KB, TABLE_KB = 1.0, 0.73  # of one event
 GRADCAM_EVENTS, NEAR_DEG = 24, 30
+Predictions = list[tuple[str, str, Job]]
+"""Sample, model and file."""
 
 
 def _per_event(
@@ -171,14 +175,9 @@ def _gradcam(plan: Plan, config: Config, models: dict[str, Job], tables: list[Jo
     )
 
 
-def plan_study(plan: Plan, config: Config) -> StudyResults:
-    study, tables = config.antineutron, _event_tables(plan, config)
-    trained = _trainings(plan, config, tables["test"])
-    models = {name: model for name, (model, _) in trained.items()}
-    if not_run := sorted(study.models.keys() - models):
-        advice = f"set {STUDY}.vheat_checkpoint to the file of vHeat's ImageNet weights"
-        plan.notes.append(f"not run: {', '.join(not_run)}; {advice}")
-
+def _predictions(
+    plan: Plan, config: Config, models: dict[str, Job], tables: dict[str, list[Job]]
+) -> Predictions:
     predictions = []
     for sample, parts in tables.items():
         split = "test" if sample == "test" else None
@@ -196,9 +195,36 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
             )
             predictions.append((sample, name, job))
         for name, model in models.items():
-            if sample == "test" or study.models[name].is_headline:
-                job = apply_network(plan, f"{name}_{sample}", model, parts, split, config.device)
+            if sample == "test" or config.antineutron.models[name].is_headline:
+                label = f"{model.label}_{sample}"
+                job = apply_network(plan, label, model, parts, split, config.device)
                 predictions.append((sample, name, job))
+    return predictions
+
+
+def _cost_figure(
+    plan: Plan, config: Config, metrics: Job, models: dict[str, Job], predictions: Predictions
+) -> Job:
+    ablations = {name for name, model in config.antineutron.models.items() if not model.is_headline}
+    contenders = [
+        Contender(
+            sample, name, [models[name]] if name in models else [], job, minor=name in ablations
+        )
+        for sample, name, job in predictions
+        if sample == "test" and name != "constant"
+    ]
+    errors = [Error("test", "mab_deg", 0, "mAB (°)"), Error("test", "mre_pct", 0, "mRE (%)")]
+    return plan_cost_figure(plan, STUDY, metrics, errors, contenders)
+
+
+def plan_study(plan: Plan, config: Config) -> StudyResults:
+    study, tables = config.antineutron, _event_tables(plan, config)
+    trained = _trainings(plan, config, tables["test"])
+    models = {name: model for name, (model, _) in trained.items()}
+    if not_run := sorted(study.models.keys() - models):
+        advice = f"set {STUDY}.vheat_checkpoint to the file of vHeat's ImageNet weights"
+        plan.notes.append(f"not run: {', '.join(not_run)}; {advice}")
+    predictions = _predictions(plan, config, models, tables)
 
     external = [part for name, parts in tables.items() if name != "test" for part in parts]
     summary = _per_event(sum(map(_events_in, tables.values())), 0.1, memory_kb=1)
@@ -237,4 +263,5 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         published=published(STUDY),
     )
     ours = plan_hitnet_sections(plan, study, trained, tables["test"], predictions)
-    return StudyResults([metrics], [events, results, *ours], models)
+    costs = _cost_figure(plan, config, metrics, models, predictions)
+    return StudyResults([metrics], [events, results, *ours, costs], models)
