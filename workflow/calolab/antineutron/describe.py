@@ -155,10 +155,10 @@ def describe(output: Path, tables: list[tuple[str, list[Path]]], simulated: bool
         )
         section.figure(
             "spectra",
-            "Particle images around their label beside a natural image; their cosine spectra, over "
-            "five decades and with the lowest frequencies at the top left; and what equation 3 "
-            "makes of them with a fixed conductivity (the paper's Figure 4). The photograph, "
-            "of Grace Hopper, comes with Matplotlib.",
+            "Particle images around their label beside a natural image; the low end of their "
+            "cosine spectra, over four decades and with the origin at the top left; and what "
+            "equation 3 makes of them with a fixed conductivity (the paper's Figure 4). The "
+            "photograph, of Grace Hopper, comes with Matplotlib.",
             images.spectra_figure(event, average),
         )
         for name, table in samples.items():

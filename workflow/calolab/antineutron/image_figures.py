@@ -1,9 +1,10 @@
 """Figures of the particle images: the paper's Figures 2, 3, 4 and 7."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import cbook
+from matplotlib import get_data_path
 from matplotlib.colors import LogNorm
 from matplotlib.image import imread
 from matplotlib.patches import Rectangle
@@ -20,6 +21,7 @@ from calolab.report.style import GREY, panels
 
 WINDOW = 100  # pixels on each side of the n̄ in the average image
 DEGREES_PER_PIXEL = 360 / grid.WIDTH
+SHOWN_FREQUENCIES = 50
 SHOWN_CONDUCTIVITY = 30  # k t of equation 3, in pixels²: it spreads a hit by about one crystal
 
 
@@ -35,16 +37,13 @@ def unwrapping_figure(event: Events) -> Any:
     solid = figure.add_subplot(flat.get_subplotspec(), projection="3d", computed_zorder=False)
     flat.remove()
     x, y, z = centres.T
-    solid.scatter(z, x, y, s=0.4, color=GREY, alpha=0.25, linewidths=0)
+    solid.scatter(z, x, y, s=1.5, color=GREY, alpha=0.45, linewidths=0, depthshade=False)
     order = event.hits["energy"].argsort()
     cell, energy = event.hits["cell"][order], event.hits["energy"][order]
     colours, sizes = np.eye(3)[colour_of(energy)[0]] * 0.85, 3 + 60 * np.sqrt(energy)
     solid.scatter(z[cell], x[cell], y[cell], s=sizes, c=colours, depthshade=False, linewidths=0)
-    ticks = [-100, 0, 100]
-    solid.set(
-        xlabel="z (cm)", ylabel="x (cm)", zlabel="y (cm)", xticks=ticks, yticks=ticks, zticks=ticks
-    )
-    solid.set_box_aspect(np.ptp([z, x, y], axis=1), zoom=0.85)
+    solid.set_box_aspect(np.ptp([z, x, y], axis=1), zoom=1.15)
+    solid.set_axis_off()
     show_event(image, event)
     image.set(xlabel="φ (°)", ylabel="θ (°)")
     return figure
@@ -119,15 +118,17 @@ def conduct(image: Array, conductivity: float) -> Array:
 
 
 def spectra_figure(event: Events, average: Array) -> Any:
-    with cbook.get_sample_data("grace_hopper.jpg") as file:
-        photograph = imread(file, format="jpg")[:512:2, ::2].mean(axis=2)
+    photograph = imread(Path(get_data_path(), "sample_data/grace_hopper.jpg"))
+    photograph = photograph[:512:2, ::2].mean(axis=2)
     one = np.sqrt(average_image(event).clip(0))  # or only its hottest crystal would show
     images = {"one event": one, "the average image": average, "a photograph": photograph}
     figure, axes = panels(3, 3, height=2.1, width=6.6)
     for column, (title, image) in zip(axes.reshape(3, 3).T, images.items(), strict=True):
-        spectrum = np.abs(fft.dctn(image, norm="ortho")) + 1e-30
+        spectrum = (
+            np.abs(fft.dctn(image, norm="ortho"))[:SHOWN_FREQUENCIES, :SHOWN_FREQUENCIES] + 1e-30
+        )
         column[0].imshow(image, cmap="gray")
-        column[1].imshow(spectrum / spectrum.max(), norm=LogNorm(1e-5, 1, clip=True))
+        column[1].imshow(spectrum / spectrum.max(), norm=LogNorm(1e-4, 1, clip=True))
         column[2].imshow(conduct(image, SHOWN_CONDUCTIVITY), cmap="gray")
         column[0].set(title=title)
     for axis, label in zip(axes[::3], ("image", "|DCT|", "after conduction"), strict=True):

@@ -158,13 +158,13 @@ def baselines_table(results: Results) -> list[Row]:
 
 
 def other_samples_table(results: Results) -> list[Row]:
-    return [
-        {"sample": sample, "model": name, "events": len(models[name]["event"])}
-        | measured(results, sample, name, *TITLES)
-        for sample, models in results.samples.items()
-        for name in (*BASELINES, *results.headline)
-        if sample != "test" and name in models
-    ]
+    rows = []
+    for sample, models in results.samples.items():
+        for name in (*BASELINES, *results.headline):
+            if sample != "test" and name in models:
+                row: Row = {"sample": sample, "model": name, "events": len(models[name]["event"])}
+                rows.append(row | measured(results, sample, name, *TITLES))
+    return rows
 
 
 def _ratio_of_means(pair: Array, axis: int) -> Array:
