@@ -63,7 +63,9 @@ def _zone_features(frame: Frame) -> Named:
     peaks = (weights * excess.relu()[:, None]).amax(2, keepdim=True)
     columns = torch.cat([(sums + 1e-3).log(), peaks], dim=2).flatten(1).split(1, dim=1)
     names = [f"{zone}_{quantity}" for zone in zones for quantity in (*quantities, "peak")]
-    return dict(zip(names, columns, strict=True))
+    features = dict(zip(names, columns, strict=True))
+    del features["all_share"]  # 1 but for rounding, which standardising would magnify
+    return features
 
 
 def _geometry(frame: Frame) -> Named:
