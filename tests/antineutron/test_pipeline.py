@@ -1,6 +1,7 @@
 """The smoke preset, through real Snakemake and real Geant4."""
 
 import json
+import re
 import shutil
 
 import awkward as ak
@@ -12,7 +13,7 @@ from calolab.antineutron.figures import particle_image
 from calolab.antineutron.grid import cell_at
 from calolab.antineutron.image_figures import WINDOW, average_image
 from calolab.events.predictions import read_predictions
-from support import calolab, make_events, read_csv, reference_file
+from support import CHECKOUT, calolab, make_events, read_csv, reference_file
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +71,19 @@ def test_metrics_are_those_of_the_stored_predictions(folder):
         *("set_transformer", "efn", "particlenet", "part", "hitnet"),
     }
     assert len(on["test"] - on["no_partners"]) == 24  # the ablations
+
+
+def test_the_map_of_the_paper_names_outputs_and_code_that_exist(folder):
+    text = (CHECKOUT / "docs/papers.md").read_text().partition("### Departures")[0]
+    rows = re.findall(r"^\| ((?:Table|Figure) .*?) \|(.*)\|(.*)\|$", text, re.M)
+    assert len(rows) == 7 + 16
+    for item, outputs, code in rows:
+        kind = "tables/antineutron_{}.csv" if " table " in outputs else "figures/antineutron_{}.png"
+        for name in re.findall("`(.*?)`", outputs):
+            assert (folder / "results/smoke" / kind.format(name)).exists(), item
+        for name in re.findall("`(.*?)`", code):
+            package = CHECKOUT / "workflow/calolab"
+            assert (package / name).exists() or (package / "antineutron" / name).exists(), item
 
 
 def test_every_job_has_a_log_and_a_cost_and_results_hold_no_path(folder):

@@ -3,14 +3,16 @@
 import numpy as np
 import pytest
 import torch
+from scipy.ndimage import center_of_mass
 
 from antineutron.toys import network_of, rows_in
-from calolab.antineutron import gradcam, grid, tables
+from calolab.antineutron import gradcam, tables
 from calolab.antineutron.evaluate import measure
 from calolab.antineutron.image_figures import WINDOW, conduct, gaussian_width
 from calolab.antineutron.results import Results
+from calolab.config import load_config
+from calolab.errors import CalolabError
 from calolab.pipeline.published import published
-from support import make_events
 
 EVENTS = 40
 
@@ -36,7 +38,7 @@ def test_an_ablation_is_resolved_only_beyond_the_seeds_range():
     test |= {"vic_short_seed_1": (10.5, 30.1), "vic_swin": (10.3, 29), "vic_resnet": (12, 30)}
     results = results_of("paper", ["vic_pretrained"], test=test)
     rows = {row["model"]: row for row in tables.ablation_table(results, "IV")}
-    assert {name: row["resolved"] for name, row in rows.items()} == {
+    assert {name: row.get("resolved") for name, row in rows.items()} == {
         "constant": "mAB worse, mRE worse",
         "vic_resnet": "mAB worse",
         "vic_swin": "mRE better",
@@ -67,6 +69,15 @@ def test_every_row_of_the_paper_has_an_entry_and_a_published_figure():
     assert rows_in("smoke").keys() == {name for name in rows if "pretrained" not in name}
 
 
+def test_a_row_must_suit_the_users_vic_only_if_it_is_asked_for():
+    deeper = {"vic": {"backbone": {"widths": [16, 24, 32], "depths": [0, 1, 1]}}}
+    assert "vic_swin" not in load_config({"antineutron": {"models": deeper}}).antineutron.models
+    with pytest.raises(CalolabError, match=r"vic_swin\.backbone: swin needs widths that double"):
+        load_config({"antineutron": {"models": deeper, "tables": ["IV"]}})
+    with pytest.raises(CalolabError, match=r"unknown key antineutron\.models\.dino\.querys"):
+        load_config({"antineutron": {"models": deeper | {"dino": {"querys": 3}}}})
+
+
 def test_grad_cam_of_a_pooled_linear_layer_is_its_class_activation_map():
     torch.manual_seed(0)
     features, weights = torch.randn(1, 4, 6, 3, requires_grad=True), torch.randn(3)
@@ -74,20 +85,21 @@ def test_grad_cam_of_a_pooled_linear_layer_is_its_class_activation_map():
     torch.testing.assert_close(24 * found, (features[0] @ weights).relu().detach())
 
 
-def test_a_map_lies_where_the_hit_does_though_timm_pads_the_image():
-    network = network_of("vic_convnext", backbone={"stem_stride": 2}).eval()
-    cell = grid.cell_at(np.array([720]), np.array([368]))
-    hit, empty = (make_events({"cell": [cell], "energy": [[gev]]}) for gev in (1.0, 1e-9))
-    # The best anchor may move, so take the stem's change for the same plain output.
-    network.encode = lambda batch: [network.stages(batch)[-1][:, 0].mean().view(1, 1)] * 3
-    for sign in (1, -1):
-        network.stage_norms[-1].weight.data.fill_(sign)
-        change = abs(gradcam.maps_of(network, hit) - gradcam.maps_of(network, empty))[0, 0]
-        if change.any():
-            break
-    place = np.unravel_index(change.argmax(), change.shape)
-    assert place == pytest.approx((368 / 8, 720 / 8), abs=2)
-    assert gradcam.pixels_near(np.pi / 2, np.pi * 368 / 480, 10)[place]
+@pytest.mark.parametrize("name", ["vic_short", "vic_resnet", "vic_convnext", "vic_swin"])
+def test_a_map_lies_where_its_features_look(name):
+    network = network_of(name, image_width=120, backbone={"stem_stride": 2}).eval()
+    image, features = torch.rand(1, 3, 60, 120, requires_grad=True), []
+    stem = gradcam.watched_layers(network)[0]
+    stem.register_forward_hook(lambda _, __, output: features.append(output))
+    network.backbone(image)
+    family = network.settings.backbone.family
+    feature = features[0].movedim(1 if family in gradcam.CHANNELS_FIRST else -1, 1)[0]
+    (seen,) = torch.autograd.grad(feature[:, 23, 45].exp().sum(), image)
+    cam = torch.zeros(feature.shape[1:])
+    cam[23, 45] = 1
+    drawn = gradcam.on_image(cam, 120, family in gradcam.PATCHED)
+    assert center_of_mass(drawn) == pytest.approx(center_of_mass(seen[0, 0].numpy() != 0), abs=0.01)
+    assert gradcam.pixels_near(np.pi / 2, np.pi * 46 / 60, 5)[46, 90]
 
 
 def test_heat_spreads_a_point_into_a_gaussian_of_variance_2kt():

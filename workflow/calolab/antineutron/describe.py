@@ -150,7 +150,8 @@ def describe(output: Path, tables: list[tuple[str, list[Path]]], simulated: bool
             "average_image",
             "The average image around the labelled direction, with pseudo boxes of 5, 10 and 15 "
             "central barrel cells, which are 40, 80 and 120 pixels (the paper's Figure 7). "
-            f"A Gaussian fits its energies with σ = {images.gaussian_width(average):.1f} pixels.",
+            f"A Gaussian fits its energies with σ = {images.gaussian_width(average):.1f} pixels; "
+            "the paper has 14.53, and does not say whether it fitted energies or colours.",
             images.average_figure(average),
         )
         section.figure(

@@ -80,8 +80,9 @@ def errors_by_label(models: Mapping[str, Predictions]) -> Any:
         column[2].set(xlabel=title)
     for axis, title in zip(axes[::3], ("events (%)", "mAB (°)", "mRE (%)"), strict=True):
         axis.set(ylabel=title)
-    for axis in axes[3:]:
+    for axis in axes[3:-1]:
         axis.set_ylim(0, 1.15 * axis.get_ylim()[1])
+    axes[-1].set(yscale="log", ylim=(1, 1000))
     for axis in axes[3::3]:
         axis.legend(loc="lower center", ncols=2)
     return figure

@@ -5,13 +5,14 @@ For the n-th model the file holds `maps_n`, (outputs, layers, 60, 120), of the o
 The outputs are the position's and the momentum's.
 """
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor, nn
-from torch.nn import functional
 
 from calolab.antineutron.sphere import degrees_between, unit_vectors
 from calolab.arrays import Array
@@ -24,6 +25,7 @@ MOST_LAYERS = 4
 STEMS = {"resnet": "body.act1", "convnext": "body.stem_1", "swin": "body.patch_embed"}
 BLOCKS = ("HeatLayer", "Bottleneck", "ConvNeXtBlock", "SwinTransformerBlock")
 CHANNELS_FIRST = ("resnet", "convnext")
+PATCHED = ("convnext", "swin")
 
 
 def grad_cam(output: Tensor, features: list[Tensor], channel_axis: int) -> list[Tensor]:
@@ -34,6 +36,16 @@ def grad_cam(output: Tensor, features: list[Tensor], channel_axis: int) -> list[
         feature, gradient = (tensor.detach().movedim(channel_axis, 1)[0] for tensor in pair)
         maps.append((gradient.mean(dim=(1, 2), keepdim=True) * feature).sum(dim=0).relu())
     return maps
+
+
+def on_image(cam: Tensor, image_width: int, patched: bool) -> Array:
+    """A map at any stride, resampled to MAP_SHAPE. It may reach past the image, which timm pads."""
+    stride = 2 ** math.ceil(math.log2(image_width / cam.shape[1]))
+    # A patch is centred on its middle, and a padded convolution on its first pixel.
+    first_centre = stride / 2 if patched else 0.5
+    pixels = (np.indices(MAP_SHAPE) + 0.5) * image_width / MAP_SHAPE[1]
+    places = (pixels - first_centre) / stride
+    return ndimage.map_coordinates(cam.numpy(), places, order=1, mode="nearest")
 
 
 def watched_layers(network: Any) -> dict[int, nn.Module]:
@@ -55,21 +67,11 @@ def maps_of(network: Any, event: Events) -> Array:
     for hook in hooks:
         hook.remove()
 
-    height, width = network.painter.height, network.painter.width
-    # timm's backbones see the image padded below and to the right.
-    seen = getattr(network.backbone, "height", height), getattr(network.backbone, "width", width)
-    channel_axis = 1 if network.settings.backbone.family in CHANNELS_FIRST else -1
-
-    def resized(cam: Tensor) -> Tensor:
-        image = functional.interpolate(cam[None, None], seen, mode="bilinear")[
-            0, :, :height, :width
-        ]
-        return functional.adaptive_avg_pool2d(image, MAP_SHAPE)[0]
-
+    family, width = network.settings.backbone.family, network.settings.image_width
+    channel_axis = 1 if family in CHANNELS_FIRST else -1
     outputs = (logits.max(), log_momentum[0, logits.argmax()])
-    return np.array(
-        [[resized(m).numpy() for m in grad_cam(o, features, channel_axis)] for o in outputs]
-    )
+    cams = [grad_cam(output, features, channel_axis) for output in outputs]
+    return np.array([[on_image(cam, width, family in PATCHED) for cam in row] for row in cams])
 
 
 def pixels_near(phi: float, theta: float, degrees: float) -> Array:

@@ -37,7 +37,7 @@ def unwrapping_figure(event: Events) -> Any:
     solid = figure.add_subplot(flat.get_subplotspec(), projection="3d", computed_zorder=False)
     flat.remove()
     x, y, z = centres.T
-    solid.scatter(z, x, y, s=1.5, color=GREY, alpha=0.45, linewidths=0, depthshade=False)
+    solid.plot(z, x, y, ".", ms=2.4, mew=0, color=GREY, alpha=0.45, zorder=0)
     order = event.hits["energy"].argsort()
     cell, energy = event.hits["cell"][order], event.hits["energy"][order]
     colours, sizes = np.eye(3)[colour_of(energy)[0]] * 0.85, 3 + 60 * np.sqrt(energy)

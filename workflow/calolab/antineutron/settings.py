@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -10,7 +10,9 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationError,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
@@ -247,10 +249,22 @@ class Antineutron(Settings):
     vheat_checkpoint: str | None
     models: Annotated[dict[str, Model], FREE_NAMES]
 
-    @field_validator("models")
+    @field_validator("models", mode="wrap")
     @classmethod
     def _keep_those_asked_for(
-        cls, models: dict[str, Model], others: ValidationInfo
+        cls, given: Any, validate: ValidatorFunctionWrapHandler, others: ValidationInfo
     ) -> dict[str, Model]:
-        asked = set(others.data.get("tables", ()))
-        return {name: m for name, m in models.items() if not m.tables or asked & set(m.tables)}
+        def is_asked_for(tables: Any) -> bool:
+            listed = tables if isinstance(tables, list) else []
+            return not listed or any(table in listed for table in others.data.get("tables", ()))
+
+        try:
+            models = validate(given)
+        except ValidationError as error:
+            # A row that will not be trained need not suit the size that it took from another.
+            faults = (f["loc"] for f in error.errors() if f["type"] == "value_error" and f["loc"])
+            spared = {name for name, *_ in faults if not is_asked_for(given[name].get("tables"))}
+            if not spared:
+                raise
+            models = validate({name: model for name, model in given.items() if name not in spared})
+        return {name: model for name, model in models.items() if is_asked_for(model.tables)}

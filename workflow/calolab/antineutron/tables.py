@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from calolab.antineutron.results import ERRORS, SHORT_VIC, TITLES, VIC, Results
 from calolab.antineutron.settings import BASELINES, PaperTable
-from calolab.arrays import Array
+from calolab.report.claims import paired
 from calolab.report.intervals import Estimate, bootstrap, verdict
 from calolab.report.section import Cell
 from calolab.training.search import read_trials
@@ -88,11 +88,11 @@ def difference(
 
 def against(results: Results, name: str, reference: str, margins: Mapping[str, float]) -> Row:
     """Paired differences. One is resolved if its interval, widened by its margin, excludes zero."""
-    if reference not in results.test:
-        return {}
-    row: Row = {f"Δ {TITLES[metric]}": None for metric in ERRORS}
-    if name == reference or name not in results.test:
-        return row | {"resolved": None if name == reference else "not run"}
+    row: Row = {f"Δ {TITLES[m]}": None for m in ERRORS if reference in results.test}
+    if name not in results.test:
+        return row | {"resolved": "not run"}
+    if name == reference or reference not in results.test:
+        return row
     findings = []
     for metric, short in SHORT_NAMES.items():
         row[f"Δ {TITLES[metric]}"] = delta = difference(results, "test", name, reference, metric)
@@ -167,10 +167,6 @@ def other_samples_table(results: Results) -> list[Row]:
     return rows
 
 
-def _ratio_of_means(pair: Array, axis: int) -> Array:
-    return np.divide(*pair.mean(axis=axis))
-
-
 def independent_difference(first: Estimate, second: Estimate) -> Estimate:
     """Each end's distances add in quadrature."""
     value = first.value - second.value
@@ -189,10 +185,8 @@ def leaning_table(results: Results) -> list[Row]:
                 continue
             ratios = []
             for sample in ("test", "no_partners"):
-                pair = np.array(
-                    [results.errors(sample, model, metric) for model in (name, trivial)]
-                )
-                ratios.append(bootstrap(pair, _ratio_of_means))
+                own, rival = (ERRORS[metric](results.samples[sample][n]) for n in (name, trivial))
+                ratios.append(cast(Estimate, paired(own, rival, ratio=True)))
                 row[f"{SHORT_NAMES[metric]} ratio on {sample}"] = ratios[-1]
             row[f"rise in {SHORT_NAMES[metric]} ratio"] = independent_difference(*ratios[::-1])
         rows.append(row)
