@@ -9,7 +9,8 @@ from calolab.events.splits import SPLITS
 from calolab.events.table import Events, EventTable
 from calolab.jets.evaluate import generator_measures
 from calolab.jets.grid import hits_of, images_of
-from calolab.jets.judge import Side, judge
+from calolab.jets.judge import Side, class_scores, judge
+from calolab.report.classification import auc
 from jets.samples import STUDY, toy_jets, write_table
 
 JETS = 200
@@ -95,3 +96,14 @@ def test_the_jets_of_a_collision_share_a_fold(jets, tmp_path):
     parts = Side(EventTable([path]), np.arange(JETS)).parts(np.random.default_rng(0))
     assert np.array_equal(parts[::2], parts[1::2])
     assert np.bincount(parts).tolist() == [JETS // 10] * 10
+
+
+@pytest.mark.parametrize(("obeyed", "expected"), [(1, 1), (0, 0.5), (-1, 0)])
+def test_a_generator_that_ignores_or_swaps_classes_is_caught(jets, tmp_path, obeyed, expected):
+    y = np.resize([0, 1], JETS)
+    side = Side(EventTable([write_table(tmp_path / "a.arrow", jets["test"], y=y)]), np.arange(JETS))
+    sign = 2 * y - 1
+    observable = np.r_[sign, obeyed * sign] + np.random.default_rng(0).normal(0, 0.1, 2 * JETS)
+    found = class_scores([side, side], observable[:, None], trees=5)
+    area = auc(found["y"][JETS:], found["quark_score"][JETS:]).value
+    assert area == pytest.approx(expected, abs=0.12)

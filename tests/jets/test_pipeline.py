@@ -1,7 +1,5 @@
 """The smoke preset, through real Snakemake and real Pythia, and `calolab generate`."""
 
-import shutil
-
 import h5py
 import numpy as np
 import pytest
@@ -11,6 +9,7 @@ from calolab.errors import CalolabError
 from calolab.events.predictions import read_predictions
 from calolab.events.splits import SPLITS
 from calolab.events.table import Events, EventTable
+from calolab.jets import command
 from calolab.jets.command import generate_command
 from calolab.jets.convert import read_file
 from calolab.jets.generate import load_generator, sample
@@ -39,7 +38,7 @@ def metrics_of(folder):
 def test_aucs_are_those_of_jets_whose_collisions_were_never_trained_on(folder):
     table = EventTable(sorted(folder.glob("work/jets/convert/jets_*/events.arrow")))
     seen = table.column("collision")[table.column("split") != SPLITS.index("test")]
-    for model in ("graphsage", "multiplicity"):
+    for model in ("graphsage", "hitnet", "multiplicity"):
         rows = read_predictions(next(folder.glob(f"work/jets/*/{model}_test-*/*.parquet")))
         assert not np.isin(rows["collision"], seen).any()
         assert len(rows["event"]) + len(seen) == 160
@@ -54,7 +53,9 @@ def test_every_swd_and_measure_of_the_generator_has_its_floor(folder):
     metrics = metrics_of(folder)
     own = ("recon_loss", "centroid_error_px", "negative_pixels_pct")
     floored = {(s, name) for s, model, name in metrics if model == "swd" and not name.endswith(own)}
+    floored |= {(s, name) for s, model, name in metrics if model == "sparse_swd"}
     assert floored == {(s, name) for s, model, name in metrics if model == "simulation"}
+    assert {key[1] for key in metrics if key[2] == "class_auc"} == {"sparse_swd", "simulation"}
     assert floored >= {("mnist", "swd"), ("test", "generator_swd"), ("test", "w1_mass")}
     assert float(metrics["mnist", "simulation", "swd"]["value"]) == pytest.approx(0.082, rel=0.1)
     assert float(metrics["test", "swd", "classifier_auc"]["value"]) > 0.9
@@ -69,12 +70,12 @@ def test_each_number_and_figure_of_the_write_up_has_a_counterpart(folder):
     drawn = {path.stem.removeprefix("jets_") for path in folder.glob("results/smoke/figures/*")}
     assert drawn >= {f"{model}_reconstructions" for model in ("vae", "mnist_swd", "swd")}
     assert drawn >= {"mnist_swd_generated", "swd_generated", "average_jets", "pixel_values"}
+    assert drawn >= {"sparse_swd_generated", "sparse_swd_cores", "hitnet_learning_curves"}
 
 
 def test_generated_jets_read_back(generator, tmp_path):
-    (tmp_path / "results/quick/models/jets").mkdir(parents=True)
-    shutil.copy(generator, tmp_path / "results/quick/models/jets")
-    assert "35 jets" in calolab(tmp_path, "generate", "-n", 35, "-o", "new jets/a.h5").stdout
+    done = calolab(tmp_path, "generate", "-n", 35, "-o", "new jets/a.h5", "--model", generator)
+    assert "35 jets" in done.stdout
     path = tmp_path / "new jets/a.h5"
     with h5py.File(path) as file:
         shapes = {name: values.shape for name, values in file.items()}
@@ -90,7 +91,6 @@ def test_generated_jets_read_back(generator, tmp_path):
 @pytest.mark.parametrize(
     ("count", "output", "model", "message"),
     [
-        (1, "a.h5", None, "run `calolab run jets`"),
         (0, "a.h5", "swd", "at least 1"),
         (1, "a.csv", "swd", r"ends in \.h5"),
         (1, "a.h5", "vae", "model vae, and no generator of jets"),
@@ -101,8 +101,21 @@ def test_generated_jets_read_back(generator, tmp_path):
 def test_generate_refuses_plainly(generator, tmp_path, monkeypatch, count, output, model, message):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(CalolabError, match=message):
-        generate_command(count, tmp_path / output, model and generator.with_stem(model), seed=1)
+        generate_command(count, tmp_path / output, generator.with_stem(model), seed=1)
     assert not list(tmp_path.iterdir())
+
+
+def test_generate_takes_the_shipped_model_and_a_class(generator, tmp_path, monkeypatch):
+    monkeypatch.setattr(command, "SHIPPED", generator.with_stem("sparse_swd"))
+    monkeypatch.setattr("calolab.jets.models.sparse_swd.Model.jets_at_once", 16)
+    for jet_class, labels in {"quark": {1}, "gluon": {0}, None: {0, 1}}.items():
+        generate_command(16, tmp_path / "a.h5", None, 1, jet_class)
+        with h5py.File(tmp_path / "a.h5") as file:
+            assert set(file["y"]) == labels
+            assert file["X_jets"][:].min() == 0 < file["pt"][:].min()
+    with pytest.raises(CalolabError, match="knows no classes"):
+        generate_command(1, tmp_path / "b.h5", generator, 1, "quark")
+    assert not (tmp_path / "b.h5").exists()
 
 
 def test_a_run_on_users_files(generator, tmp_path):
@@ -112,7 +125,8 @@ def test_a_run_on_users_files(generator, tmp_path):
     generate_command(3, tmp_path / "made.h5", generator, seed=1)
     (tmp_path / "mine.yaml").write_text(
         "jets:\n  files: mine.npz\n  external: {'<b>$x$': other.npz, made: made.h5}\n"
-        "  models: {vae: null, swd: null, mnist_swd: null, graphsage: null}\n"
+        "  models: {vae: null, swd: null, mnist_swd: null, graphsage: null,\n"
+        "           hitnet: null, sparse_swd: null}\n"
     )
     calolab(tmp_path, "run", "jets", "--preset", "smoke", "--configfile", "mine.yaml")
     assert not (tmp_path / "work/jets/simulate").exists()
@@ -130,6 +144,8 @@ def test_a_run_on_users_files(generator, tmp_path):
     [
         ({"models": {"swd": {"generator": {"lr": 0.01}}}}, "train", {"swd_generator"}),
         ({"models": {"swd": {"lr": 0.01}}}, "train", {"swd", "swd_generator"}),
+        ({"models": {"sparse_swd": {"lr": 0.01}}}, "train", {"sparse_swd"}),
+        ({"models": {"hitnet": {"search": {"trials": 2}}}}, "trial", {"hitnet_0", "hitnet_1"}),
         ({"events": 10_000}, "simulate", {"jets_8000"}),
         ({"judge": {"trees": 7}}, "train", set()),
     ],

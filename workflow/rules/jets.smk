@@ -29,7 +29,23 @@ use rule planned_job as jets_select with:
         "work/jets/select/{job}/log.txt",
 
 
-# One network, or the generator of a trained autoencoder. It resumes from a checkpoint.
+# One trial of a search. It resumes from a checkpoint.
+use rule planned_job as jets_trial with:
+    output:
+        "work/jets/trial/{job}/outcome.json",
+    log:
+        "work/jets/trial/{job}/log.txt",
+
+
+# The search's journal after one more wave of trials.
+use rule planned_job as jets_tell with:
+    output:
+        "work/jets/tell/{job}/journal.log",
+    log:
+        "work/jets/tell/{job}/log.txt",
+
+
+# One network, or the generator for a trained autoencoder or cascade. It resumes from a checkpoint.
 use rule planned_job as jets_train with:
     output:
         "work/jets/train/{job}/model.safetensors",
@@ -103,6 +119,7 @@ use rule planned_job as jets_present with:
 
 localrules:
     jets_select,
+    jets_tell,
     jets_baseline,
     jets_evaluate,
     jets_describe,

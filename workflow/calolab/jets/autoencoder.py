@@ -1,4 +1,4 @@
-"""What the study's autoencoders and generators share."""
+"""What the study's autoencoders share."""
 
 import torch
 from torch import Tensor, nn
@@ -7,16 +7,12 @@ from calolab.arrays import Array
 from calolab.events.table import Events, EventTable
 from calolab.jets.settings import Sliced
 from calolab.jets.sliced import sliced_wasserstein
+from calolab.jets.subset import spread_over
 from calolab.jets.tensors import hit_tensors
 from calolab.settings import Training
 from calolab.training.network import Batch, Network
 
-AVERAGED_IMAGES, IMAGES_AT_ONCE = 2000, 32
-
-
-def spread_over(rows: Array) -> Array:
-    """Enough of the rows for an average, from all along them."""
-    return rows[:: max(1, len(rows) // AVERAGED_IMAGES)]
+IMAGES_AT_ONCE = 32
 
 
 def centroids(images: Tensor) -> Tensor:
@@ -93,12 +89,4 @@ class SlicedAutoencoder(Autoencoder):
 
     def as_jets(self, images: Tensor) -> Events:
         """Decoded images as hits in GeV."""
-        raise NotImplementedError
-
-
-class Generator(Network):
-    """What `calolab generate` and the generator's measures ask of a network."""
-
-    def sample(self, count: int) -> Events:
-        """New jets from torch's random state, with a column `y` where their class is known."""
         raise NotImplementedError

@@ -3,25 +3,20 @@
 from pathlib import Path
 
 from calolab.errors import CalolabError
-from calolab.paths import RESULTS
+from calolab.jets.settings import CLASS_NAMES
+from calolab.paths import PACKAGE
 from calolab.training.model_card import read_card
 
-PRESETS_BEST_FIRST = ("paper", "desktop", "quick", "smoke")
+SHIPPED = PACKAGE / "shipped/jets_sparse_swd.safetensors"
 SUFFIXES = (".h5", ".hdf5")
 
 
-def default_model() -> Path:
-    for preset in PRESETS_BEST_FIRST:
-        if (path := RESULTS / preset / "models/jets/swd.safetensors").exists():
-            return path
-    raise CalolabError(
-        f"there is no trained generator under {RESULTS}/; "
-        "run `calolab run jets` in this folder first, or give one with --model"
-    )
-
-
-def generate_command(count: int, output: Path, model: Path | None, seed: int) -> None:
-    output, model = output.expanduser(), (model or default_model()).expanduser()
+def generate_command(
+    count: int, output: Path, model: Path | None, seed: int, jet_class: str | None = None
+) -> None:
+    origin = model or f"the shipped model {SHIPPED.stem}"
+    output, model = output.expanduser(), (model or SHIPPED).expanduser()
+    label = CLASS_NAMES.index(jet_class) if jet_class else None
     if count < 1:
         raise CalolabError(f"-n must be at least 1, not {count}")
     if output.suffix.lower() not in SUFFIXES or output.is_dir():
@@ -33,7 +28,7 @@ def generate_command(count: int, output: Path, model: Path | None, seed: int) ->
     from calolab.jets.generate import generate_file  # torch takes seconds to import
 
     try:
-        generate_file(output, model, count, seed)
+        generate_file(output, model, count, seed, label)
     except OSError as error:
         raise CalolabError(f"cannot write {output}: {error.strerror or error}") from error
-    print(f"calolab: {count:,} jets from {model} are in {output}")
+    print(f"calolab: {count:,} jets from {origin} are in {output}")

@@ -10,6 +10,7 @@ from calolab.events.table import EventTable
 from calolab.jets import figures
 from calolab.jets.grid import GLUON, QUARK, SIDE, UNLABELLED, energies_of, images_of
 from calolab.jets.observables import measure_rows
+from calolab.jets.settings import CLASS_NAMES
 from calolab.jets.subset import JETS_AT_ONCE, drawn_rows
 from calolab.report.section import Cell, Section
 
@@ -43,7 +44,7 @@ def average_image(table: EventTable, rows: Array) -> Array:
 
 def describe_jets(section: Section, table: EventTable, rows: Array) -> None:
     y = table.column("y")[rows]
-    classes = {figures.CLASS_NAMES[c]: rows[y == c] for c in (QUARK, GLUON) if (y == c).any()}
+    classes = {CLASS_NAMES[c]: rows[y == c] for c in (QUARK, GLUON) if (y == c).any()}
     examples = [
         (name, image) for name, kept in classes.items() for image in images_of(table.take(kept[:2]))
     ]

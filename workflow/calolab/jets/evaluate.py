@@ -55,6 +55,8 @@ def generator_measures(rows: Rows, is_floor: bool = False) -> Measured:
     generated = rows["generated"] == 1
     for name in ("classifier", "hit_classifier"):
         yield f"{name}_auc", auc(rows["generated"], rows[name])
+    if "y" in rows:
+        yield "class_auc", auc(rows["y"][generated], rows["quark_score"][generated])
     # The floor's stand-ins are themselves training jets, so its test jets answer for copying.
     new = ~generated if is_floor else generated
     copied = rows["nearest_train"][new] <= distances.COPY_RATIO * rows["second_train"][new]

@@ -9,22 +9,27 @@ from matplotlib.colors import AsinhNorm, LogNorm
 from matplotlib.ticker import MaxNLocator
 
 from calolab.arrays import Array
-from calolab.jets.grid import PITCH, SIDE
+from calolab.jets.grid import CENTRE, PITCH
 from calolab.jets.observables import LABELS, RING_EDGES, RINGS
 from calolab.report.classification import roc_curve
 from calolab.report.style import GREY, panels, plain
 
 CHANNEL_TITLES = ("tracks", "ECAL", "HCAL")
-CLASS_NAMES = ("gluon", "quark")
-HALF_WIDTH = SIDE * PITCH / 2
 DECADES = 3
 ON_BLACK = colormaps["viridis"].with_extremes(bad="black")
 Samples = Mapping[str, Mapping[str, Array]]
 
 
+def central(pixels: int) -> tuple[slice, slice, slice]:
+    """The middle of an image (3, η, φ)."""
+    span = slice(CENTRE - pixels // 2, CENTRE + pixels // 2 + 1)
+    return slice(None), span, span
+
+
 def channel_images(images: Sequence[tuple[str, Array]], unit: str, signed: bool = False) -> Any:
     """A column for each titled image (3, η, φ) and a row for each channel, on the row's scale."""
-    columns, extent = len(images), (-HALF_WIDTH, HALF_WIDTH) * 2
+    half_width = images[0][1].shape[-1] * PITCH / 2
+    columns, extent = len(images), (-half_width, half_width) * 2
     width = min(9.0, 1.3 + 2.5 * columns)
     height = (width - 1.3) / columns + 0.1
     figure, axes = panels(3, columns, height=height, width=width, sharex=True, sharey=True)
@@ -61,15 +66,32 @@ def digit_rows(rows: Sequence[tuple[str, Array]]) -> Any:
     return figure
 
 
+def _log_edges(gev: Array) -> Array:
+    lit = gev[gev > 0] if gev.any() else np.ones(1)
+    return np.geomspace(lit.min() / 1.1, lit.max() * 1.1, 70)
+
+
 def pixel_values(gev: Array) -> Any:
     """Of hits (N, 3)."""
     figure, (axis,) = panels()
-    lit = gev[gev > 0] if gev.any() else np.ones(1)
-    edges = np.geomspace(lit.min() / 1.1, lit.max() * 1.1, 70)
+    edges = _log_edges(gev)
     for title, values in zip(CHANNEL_TITLES, gev.T, strict=True):
         axis.stairs(np.histogram(values, edges)[0], edges, label=title)
     axis.set(xscale="log", yscale="log", xlabel="pixel value (GeV)", ylabel="pixels")
     axis.legend()
+    return figure
+
+
+def compared_pixel_values(samples: Mapping[str, tuple[Array, int]]) -> Any:
+    """From each sample's hits (N, 3) and its number of jets."""
+    figure, axes = panels(1, 3, height=3.0)
+    for channel, (axis, title) in enumerate(zip(axes, CHANNEL_TITLES, strict=True)):
+        edges = _log_edges(np.concatenate([gev[:, channel] for gev, _ in samples.values()]))
+        for name, (gev, jets) in samples.items():
+            axis.stairs(np.histogram(gev[:, channel], edges)[0] / jets, edges, label=name)
+        axis.set(xscale="log", yscale="log", xlabel=f"{title} (GeV)")
+    axes[0].set_ylabel("pixels a jet")
+    axes[0].legend()
     return figure
 
 

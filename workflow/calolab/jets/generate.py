@@ -9,7 +9,7 @@ import torch
 
 from calolab.errors import CalolabError
 from calolab.events.table import Events, write_events
-from calolab.jets.autoencoder import Generator
+from calolab.jets.generator import Generator
 from calolab.jets.grid import energies_of
 from calolab.jets.ml4sci import write_hdf5
 from calolab.jets.observables import measure
@@ -19,8 +19,6 @@ from calolab.settings import Device
 from calolab.training.device import choose_device
 from calolab.training.model_card import read_card
 from calolab.training.model_file import load_network
-
-JETS_AT_ONCE = 32
 
 
 def load_generator(path: Path, device: Device) -> Generator:
@@ -34,16 +32,18 @@ def load_generator(path: Path, device: Device) -> Generator:
     raise CalolabError(f"{path} holds the {card['study']} model {kind}, and no generator of jets")
 
 
-def sample(generator: Generator, count: int, seed: int) -> Iterator[Events]:
+def sample(
+    generator: Generator, count: int, seed: int, label: int | None = None
+) -> Iterator[Events]:
     """With one seed, a larger count only adds jets."""
-    progress = Progress(count, "jets")
-    for start in range(0, count, JETS_AT_ONCE):
+    progress, size = Progress(count, "jets"), generator.jets_at_once
+    for start in range(0, count, size):
         torch.manual_seed(derive(seed, "generate", start))
         with torch.inference_mode():
-            jets = generator.sample(JETS_AT_ONCE)
+            jets = generator.sample(size, label)
         if not np.isfinite(energies_of(jets)).all():
             raise CalolabError("the generator gives energies that are not finite; train it again")
-        yield jets.take(np.arange(min(JETS_AT_ONCE, count - start)))
+        yield jets.take(np.arange(min(size, count - start)))
         progress.update(start)
 
 
@@ -51,7 +51,7 @@ def generate(output: Path, model: Path, count: int, seed: int, device: Device) -
     write_events(output, sample(load_generator(model, device), count, seed))
 
 
-def generate_file(output: Path, model: Path, count: int, seed: int) -> None:
+def generate_file(output: Path, model: Path, count: int, seed: int, label: int | None) -> None:
     """In the ML4SCI HDF5 layout. `pt` and `m0` are measured on the image; an unknown `y` is NaN."""
 
     def labelled(jets: Events) -> Events:
@@ -59,4 +59,7 @@ def generate_file(output: Path, model: Path, count: int, seed: int) -> None:
         columns = {"y": np.full(len(jets), np.nan), "pt": found["pt"], "m0": found["mass"]}
         return replace(jets, columns=columns | jets.columns)
 
-    write_hdf5(output, count, map(labelled, sample(load_generator(model, "auto"), count, seed)))
+    generator = load_generator(model, "auto")
+    if label is not None and not generator.knows_classes:
+        raise CalolabError(f"{model} knows no classes; leave out --class, or use a sparse_swd")
+    write_hdf5(output, count, map(labelled, sample(generator, count, seed, label)))

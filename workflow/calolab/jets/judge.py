@@ -2,6 +2,7 @@
 
 A row has `generated` (0 for a test jet), the observables, the scores of two classifiers that
 never saw it, and its distances to the nearest training jets and the nearest of its own sample.
+If the generator knows classes, it also has `y` and a `quark_score`.
 """
 
 from collections.abc import Callable, Iterator
@@ -67,6 +68,15 @@ def tree_scores(observables: Array, generated: Array, part: Array, trees: int) -
         return xgboost.train(TREES, known, trees).inplace_predict(observables[held_out])
 
     return out_of_fold(part, TREE_FOLDS, scores_of)
+
+
+def class_scores(sides: list[Side], observables: Array, trees: int) -> dict[str, Array]:
+    """Where both samples have classes: each jet's, and its score by trees of the test jets."""
+    if not all("y" in side.table.chunks[0].columns for side in sides):
+        return {}
+    y = [side.table.column("y")[side.rows] for side in sides]
+    tagger = xgboost.train(TREES, xgboost.DMatrix(observables[: len(y[0])], y[0]), trees)
+    return {"y": np.concatenate(y), "quark_score": tagger.inplace_predict(observables)}
 
 
 def network_scores(
@@ -135,6 +145,7 @@ def judge(
     found = {name: np.concatenate([side[name] for side in measured]) for name in measured[0]}
     observables = np.stack(list(found.values()), axis=1)
     found["classifier"] = tree_scores(observables, generated, part, settings.trees)
+    found |= class_scores(sides, observables, settings.trees)
     with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=output.parent) as folder:
         scratch = Path(folder) / "both.arrow"
         found["hit_classifier"] = network_scores(

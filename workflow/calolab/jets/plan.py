@@ -9,25 +9,34 @@ from calolab.jets.settings import (
     FLOOR,
     HIT_BRANCHES,
     GraphSage,
+    Hitnet,
     LatentGenerator,
     MnistSwd,
     Network,
     Sliced,
+    SparseSwd,
     Transport,
 )
 from calolab.pipeline.common import (
     apply_network,
     check_overlap,
     model_module,
+    plan_cost_figure,
     train_network,
     training_needs,
 )
 from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, UserFile, shards
 from calolab.pipeline.published import published
+from calolab.report.contenders import Contender, Error
 from calolab.settings import Layout
+from calolab.training.search_plan import left_to_search, train_with_search
 
 STUDY, CODE = "jets", "calolab.jets"
 MEASURED = "measured on an AMD EPYC core"
+ERRORS = (
+    Error("test", "auc", 1, "taggers: 1 − AUC"),
+    Error("test", "classifier_auc", 0.5, "generators: classifier AUC − 0.5"),
+)
 
 
 @dataclass
@@ -35,8 +44,11 @@ class Planner:
     plan: Plan
     config: Config
     models: dict[str, Job] = field(default_factory=dict)
-    """What a user would load: a generator's file also holds its autoencoder."""
+    """What a user would load: a generator's file also holds its autoencoder or cascade."""
     autoencoders: dict[str, Job] = field(default_factory=dict)
+    cascades: dict[str, Job] = field(default_factory=dict)
+    journals: dict[str, Job] = field(default_factory=dict)
+    generated: dict[str, Job] = field(default_factory=dict)
 
     def add(self, step: str, label: str, call: str, output: str, **arguments: Any) -> Job:
         return self.plan.add(f"{STUDY}/{step}", label, f"{CODE}.{call}", output, **arguments)
@@ -101,14 +113,60 @@ class Planner:
         return [self.convert("mnist", "mnist:convert", sources=files, digits=sorted(mnist.digits))]
 
     def train(self, name: str, settings: Network, tables: list[Job]) -> Job:
-        seed, device = self.config.seed, self.config.device
+        seed = self.config.seed
         if settings.train_events:
             counts = settings.model_dump(include={"train_events", "validation_events"})
             call = "subset:select"
             tables = [
                 self.add("select", "part", call, "events.arrow", tables=tables, seed=seed, **counts)
             ]
-        transport = None
+        if isinstance(settings, Hitnet):
+            job = self.train_hitnet(name, settings, tables)
+        elif isinstance(settings, SparseSwd):
+            job = self.train_sparse(name, settings, tables)
+        else:
+            job = self.train_as_published(name, settings, tables)
+        self.models[name] = job
+        return job
+
+    def train_hitnet(self, name: str, settings: Hitnet, tables: list[Job]) -> Job:
+        set_by_user = self.plan.overrides.get(STUDY, {}).get("models", {}).get(name, {})
+        job, journal = train_with_search(
+            self.plan,
+            STUDY,
+            name,
+            "calolab.training.search_network",
+            left_to_search(settings.search, set_by_user),
+            needs=training_needs(settings),
+            loads=[model_module(STUDY, settings.architecture)],
+            study=STUDY,
+            settings=settings.model_dump(mode="json", exclude={"search"}),
+            tables=tables,
+            seed=self.config.seed,
+            device=self.config.device,
+        )
+        if journal:
+            self.journals[name] = journal
+        return job
+
+    def train_sparse(self, name: str, settings: SparseSwd, tables: list[Job]) -> Job:
+        seed, device, label = self.config.seed, self.config.device, f"{name}_cascade"
+        cascade = train_network(self.plan, STUDY, label, settings.cascade, tables, seed, device)
+        self.cascades[name] = cascade
+        inputs = {"cascade": cascade, "tables": tables, "seed": seed, "device": device}
+        return self.add(
+            "train",
+            name,
+            "outlines:train",
+            "model.safetensors",
+            needs=training_needs(settings),
+            loads=[model_module(STUDY, settings.architecture)],
+            settings=settings,
+            **inputs,
+        )
+
+    def train_as_published(self, name: str, settings: Network, tables: list[Job]) -> Job:
+        seed, device, transport = self.config.seed, self.config.device, None
         if isinstance(settings, Sliced):
             # So that a change to the generator leaves its autoencoder alone.
             transport, settings = (
@@ -120,7 +178,6 @@ class Planner:
             self.autoencoders[name] = job
         if transport is not None:
             job = self.train_generator(name, transport, settings, tables)
-        self.models[name] = job
         return job
 
     def train_generator(self, name: str, own: Transport, frozen: Network, tables: list[Job]) -> Job:
@@ -141,7 +198,7 @@ class Planner:
 
     def apply(self, step: str, name: str, call: str, output: str, **arguments: Any) -> Job:
         model, seeded = self.models[name], {"seed": self.config.seed, "device": self.config.device}
-        minutes = 0.2 + self.autoencoders[name].needs.minutes / 2
+        minutes = 0.2 + (self.autoencoders | self.cascades)[name].needs.minutes / 2
         needs = Needs(memory_mb=4000, minutes=minutes, gpus=1, basis="at most half the training")
         arguments |= seeded | {"needs": needs, "loads": model.order["modules"]}
         return self.add(step, name, call, output, model=model, **arguments)
@@ -170,6 +227,7 @@ class Planner:
         if name != FLOOR:
             call = "generate:generate"
             sample = self.apply("generate", name, call, "events.arrow", count=settings.events)
+            self.generated[name] = sample
         return self.add(
             "judge",
             name,
@@ -184,6 +242,18 @@ class Planner:
             device=self.config.device,
         )
 
+    def contenders(self, predictions: list[tuple[str, str, Job]]) -> list[Contender]:
+        first_stages, events = self.autoencoders | self.cascades, self.config.jets.judge.events
+        taggers = [
+            Contender(sample, name, [] if name in BASELINES else [self.models[name]], job)
+            for sample, name, job in predictions
+            if sample == "test"
+        ]
+        return taggers + [
+            Contender("test", name, [first_stages[name], self.models[name]], job, events)
+            for name, job in self.generated.items()
+        ]
+
 
 def plan_study(plan: Plan, config: Config) -> StudyResults:
     study, planner = config.jets, Planner(plan, config)
@@ -193,8 +263,11 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         on_digits = isinstance(settings, MnistSwd)
         parts = planner.digits() if on_digits else tables["test"]
         model = planner.train(name, settings, parts)
-        if isinstance(settings, GraphSage):
+        if isinstance(settings, GraphSage | Hitnet):
             taggers.append(name)
+            continue
+        if isinstance(settings, SparseSwd):
+            generators.append(name)
             continue
         # The sample's name already says that a model is of digits.
         row = ("mnist", name.removeprefix("mnist_")) if on_digits else ("test", name)
@@ -244,6 +317,13 @@ def plan_study(plan: Plan, config: Config) -> StudyResults:
         taggers={name: planner.models[name] for name in taggers},
         autoencoders=autoencoders,
         judged=judged,
+        sparse=[
+            (name, planner.models[name], cascade, planner.generated[name])
+            for name, cascade in planner.cascades.items()
+        ],
+        journals=planner.journals,
+        tables=tables["test"],
         published=published(STUDY),
     )
-    return StudyResults([metrics], [events, results], planner.models)
+    costs = plan_cost_figure(plan, STUDY, metrics, ERRORS, planner.contenders(predictions))
+    return StudyResults([metrics], [events, results, costs], planner.models)

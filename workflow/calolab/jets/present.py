@@ -5,32 +5,24 @@ from typing import Any
 
 from calolab.arrays import Array
 from calolab.events.predictions import read_predictions
+from calolab.events.table import EventTable
 from calolab.jets import figures
 from calolab.jets.evaluate import labelled
-from calolab.jets.observables import LABELS
 from calolab.jets.outcomes import AutoencoderOutcome, Card, Estimates, Rows, training_summary
 from calolab.jets.present_autoencoders import present_autoencoders
-from calolab.jets.settings import BASELINES, FLOOR
+from calolab.jets.present_generators import present_generators, present_sparse
+from calolab.jets.settings import BASELINES
 from calolab.report.classification import auc_difference
 from calolab.report.curves import learning_curves
-from calolab.report.intervals import Estimate, verdict
+from calolab.report.intervals import verdict
 from calolab.report.metrics import read_metrics
 from calolab.report.section import Cell, Section
 from calolab.training.model_card import read_card
+from calolab.training.search_report import trials_table
 
 Scores = dict[str, dict[str, tuple[Array, Array]]]
 """Labels and scores, by sample and model."""
 
-MEASURES = {
-    "classifier_auc": "AUC of XGBoost on the observables",
-    "hit_classifier_auc": "AUC of a network on the hits",
-    "frechet": "Fréchet distance",
-    "w1_median": "median W1",
-    **{f"w1_{name}": f"W1 of {label}" for name, label in LABELS.items()},
-    "copied_pct": "copies of training jets (%)",
-    "nearest_train_distance": "median distance to the nearest training jet",
-    "nearest_own_distance": "median distance to the nearest jet of the same sample",
-}
 TITLES = {
     "validation_auc": "best validation AUC",
     "auc": "test AUC",
@@ -97,6 +89,13 @@ def published_rows(
     ]
 
 
+def tagger_inputs(settings: dict[str, Any]) -> str:
+    if settings["architecture"] == "hitnet":
+        return f"It attends to {settings['hits']} tracks and ECAL peaks, and sums over all hits."
+    scaling = "standardised" if settings["standardise"] else "unscaled, as in the write-up"
+    return f"Its node features are {scaling}."
+
+
 def present_taggers(
     section: Section, scores: Scores, taggers: dict[str, Card], estimates: Estimates
 ) -> None:
@@ -109,7 +108,9 @@ def present_taggers(
             areas.append(
                 row | {"labelled jets": len(y), "AUC": estimates.get((sample, name, "auc"))}
             )
-            for baseline in BASELINES if name in taggers and len(y) else ():
+            # The taggers come in alphabetical order, so each pair appears once.
+            earlier = list(taggers)[: list(taggers).index(name)] if name in taggers else []
+            for baseline in [*BASELINES, *earlier] if name in taggers and len(y) else ():
                 gain = auc_difference(y, score, models[baseline][1])
                 paired.append({**row, "baseline": baseline, "difference": gain})
                 paired[-1]["the model is"] = verdict(gain, "worse", "better")
@@ -120,65 +121,17 @@ def present_taggers(
         areas,
     )
     if paired:
-        section.table("paired", "Each network's AUC less a baseline's, on the same jets.", paired)
+        section.table("paired", "A network's AUC less another model's, on the same jets.", paired)
     section.figure("roc", "ROC curves on the test jets.", figures.roc_curves(scores["test"]))
     for name, card in taggers.items():
         best = best_validation(card)
         terms = {"loss": "cross-entropy"} | ({"auc": "AUC"} if "validation_auc" in best else {})
-        inputs = (
-            "standardised" if card["settings"]["standardise"] else "unscaled, as in the write-up"
-        )
         section.figure(
             f"{name}_learning_curves",
-            f"{name}: {training_summary(card)}. Its node features are {inputs}. The weights of "
+            f"{name}: {training_summary(card)}. {tagger_inputs(card['settings'])} The weights of "
             f"step {best['step']:,}, the best in validation, are kept.",
             learning_curves(card["history"], terms),
         )
-
-
-def against_floor(ours: Estimate, floor: Estimate) -> str:
-    """Intervals that do not overlap: a stricter test than 95%."""
-    gap = Estimate(ours.value - floor.value, ours.low - floor.high, ours.high - floor.low)
-    return verdict(gap, "lower", "higher")
-
-
-def present_generators(section: Section, judged: dict[str, Path], estimates: Estimates) -> None:
-    samples = {}
-    for name, path in judged.items():
-        rows = read_predictions(path)
-        kept = rows["generated"] == (name != FLOOR)
-        samples[name] = {column: values[kept] for column, values in rows.items()}
-    samples = {"test jets": samples.pop(FLOOR), **samples}
-    table: Rows = []
-    for metric, title in MEASURES.items():
-        floor = estimates["test", FLOOR, metric]
-        table.append({"measure": title, "floor": floor})
-        for name in list(samples)[1:]:
-            ours = estimates["test", name, metric]
-            table[-1] |= {name: ours, f"{name} is": against_floor(ours, floor)}
-
-    section.heading("Are the generated jets like the data?")
-    section.table(
-        "generators",
-        f"{len(samples['test jets']['generated']):,} generated jets against as many test jets. "
-        "Generated pixels below the softest 1% of training hits are set to zero. The floor puts "
-        "other jets of the data in the generator's place. W1 and Fréchet are in standard "
-        "deviations of the test jets, and an AUC of 0.5 means that the samples cannot be told "
-        "apart. A jet is a copy if its nearest training jet is three times nearer than the next. "
-        "A small distance within a sample means collapse.",
-        table,
-    )
-    section.figure(
-        "generated_observables",
-        "Observables of test and generated jets; the end bins hold the overflow.",
-        figures.observable_histograms(samples),
-    )
-    section.figure(
-        "generated_neighbours",
-        "Distances between images of log(1 + E/GeV) in towers. Copies would pile up at zero on the "
-        "left, and a collapsed generator's jets at zero on the right.",
-        figures.neighbour_histograms(samples),
-    )
 
 
 def present(
@@ -188,11 +141,17 @@ def present(
     taggers: dict[str, Path],
     autoencoders: list[tuple[str, str, Path, Path, Path | None]],
     judged: list[tuple[str, Path]],
+    sparse: list[tuple[str, Path, Path, Path]],
+    journals: dict[str, Path],
+    tables: list[Path],
     published: dict[str, Any],
 ) -> None:
-    """`autoencoders` lists sample, name, results, model file and the generator's model file."""
+    """`autoencoders` lists sample, name, results, model file and the generator's model file.
+
+    `sparse` lists name, model file, the cascade's model file and generated jets.
+    """
     estimates = {(m.sample, m.model, m.metric): m.estimate for m in read_metrics(metrics)}
-    cards = {name: read_card(path) for name, path in taggers.items()}
+    cards = {name: read_card(path) for name, path in sorted(taggers.items())}
     outcomes = [
         AutoencoderOutcome(
             sample, name, folder, read_card(own), read_card(second) if second else None, estimates
@@ -212,7 +171,12 @@ def present(
             published_rows(published["metrics"], cards, outcomes, estimates),
         )
         present_taggers(section, scores, cards, estimates)
+        for name, journal in journals.items():
+            trials_table(section, name, journal)
         if outcomes:
             present_autoencoders(section, outcomes)
+        for name, whole, cascade, made in sparse:
+            stages = read_card(whole), read_card(cascade)
+            present_sparse(section, name, *stages, EventTable([made]), EventTable(tables))
         if judged:
             present_generators(section, dict(judged), estimates)

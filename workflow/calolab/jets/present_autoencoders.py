@@ -6,6 +6,7 @@ import numpy as np
 
 from calolab.jets import figures
 from calolab.jets.outcomes import AutoencoderOutcome, Card, Rows, training_summary
+from calolab.jets.settings import CLASS_NAMES
 from calolab.report.curves import learning_curves
 from calolab.report.intervals import bootstrap, verdict
 from calolab.report.section import Section
@@ -101,7 +102,7 @@ def present_jets(section: Section, outcome: AutoencoderOutcome) -> None:
     colours = " Blue pixels are negative." if signed else ""
     pairs = []
     for first in np.unique(pictures["labels"], return_index=True)[1][::-1]:
-        name = figures.CLASS_NAMES[pictures["labels"][first]]
+        name = CLASS_NAMES[pictures["labels"][first]]
         pairs += [(name, pictures["inputs"][first]), ("rebuilt", pictures["rebuilt"][first])]
     section.figure(
         f"{outcome.label}_reconstructions",

@@ -10,6 +10,7 @@ from pydantic import (
     model_validator,
 )
 
+from calolab.nn.settings import HitNetwork
 from calolab.settings import (
     Layout,
     Patterns,
@@ -20,11 +21,14 @@ from calolab.settings import (
     mapping_only,
     names_other_than,
 )
+from calolab.training.settings import Searchable
 
 HIT_BRANCHES = ("ieta", "iphi", "track", "ecal", "hcal")
 JET_BRANCHES = ("y", "pt", "m0", "event", "collision")
 BASELINES = {"multiplicity": "hit_count", "track_multiplicity": "track_count", "ptd": "ptd"}
 """Each tags with one observable."""
+CLASS_NAMES = ("gluon", "quark")
+"""By their label."""
 FLOOR = "simulation"
 MIN_JUDGED_JETS = 10
 
@@ -80,6 +84,10 @@ class GraphSage(Network):
     standardise: bool
 
 
+class Hitnet(HitNetwork, Network, Searchable):
+    pass
+
+
 class Vae(Network):
     architecture: Literal["vae"]
     widths: Annotated[Widths, Field(max_length=7)]
@@ -121,6 +129,24 @@ class LatentGenerator(Transport):
     autoencoder: Annotated[Swd | MnistSwd, Field(discriminator="architecture")]
 
 
+class Cascade(Training):
+    """The part of `sparse_swd` that places an outline's hits."""
+
+    architecture: Literal["cascade"] = "cascade"
+    width: PositiveInt
+    turns: PositiveInt
+    mixed_precision: bool = False
+
+
+class SparseSwd(Network):
+    architecture: Literal["sparse_swd"]
+    widths: Widths
+    directions: PositiveInt
+    zone_width: PositiveInt
+    cascade: Cascade
+    mixed_precision: bool = False
+
+
 class Mnist(Settings):
     files: Patterns
     digits: Annotated[list[Annotated[int, Field(ge=0, le=9)]], Field(min_length=1)]
@@ -132,7 +158,9 @@ class Judge(Settings):
     hit_classifier: GraphSage
 
 
-Model = Annotated[GraphSage | Vae | Swd | MnistSwd, Field(discriminator="architecture")]
+Model = Annotated[
+    GraphSage | Hitnet | Vae | Swd | MnistSwd | SparseSwd, Field(discriminator="architecture")
+]
 FREE_NAMES = names_other_than("test", "mnist", FLOOR, *BASELINES)
 
 

@@ -1,4 +1,4 @@
-"""The sliced Wasserstein distance, as the write-up uses it: squared, and on a batch."""
+"""The sliced Wasserstein distance on a batch. The write-up uses its square."""
 
 import torch
 from torch import Tensor, nn
@@ -9,14 +9,14 @@ def random_directions(dimensions: int, count: int, device: torch.device) -> Tens
     return nn.functional.normalize(torch.randn(dimensions, count, device=device), dim=0)
 
 
-def sliced_wasserstein(a: Tensor, b: Tensor, directions: Tensor | int) -> Tensor:
+def sliced_wasserstein(a: Tensor, b: Tensor, directions: Tensor | int, power: int = 2) -> Tensor:
     """Between two clouds (N, D), along the given directions or that many fresh ones.
 
-    On a line the best transport pairs points in sorted order, so SWD = mean (sort aθ − sort bθ)².
+    On a line the best transport pairs points in sorted order, so SWD = mean |sort aθ − sort bθ|ᵖ.
     """
     if isinstance(directions, int):
         directions = random_directions(a.shape[1], directions, a.device)
     # Half precision would tie neighbouring projections.
     with torch.autocast(a.device.type, enabled=False):
-        first, second = ((x.to(directions.dtype) @ directions).sort(dim=0).values for x in (a, b))
-    return (first - second).square().mean()
+        first, second = ((directions.T @ x.to(directions.dtype).T).sort().values for x in (a, b))
+    return (first - second).abs().pow(power).mean()

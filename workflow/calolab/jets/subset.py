@@ -9,7 +9,12 @@ from calolab.events.splits import identity_of, rows_of
 from calolab.events.table import EventTable, write_events
 from calolab.seeds import derive
 
-JETS_AT_ONCE = 256
+JETS_AT_ONCE, AVERAGED_JETS = 256, 2000
+
+
+def spread_over(rows: Array, count: int = AVERAGED_JETS) -> Array:
+    """Enough of the rows for an average, from all along them."""
+    return rows[:: max(1, len(rows) // count)]
 
 
 def drawn_rows(table: EventTable, split: str | None, count: int, seed: int) -> Array:

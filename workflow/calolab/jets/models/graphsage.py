@@ -1,6 +1,5 @@
 """The write-up's quark/gluon tagger: GraphSAGE (Hamilton et al., arXiv:1706.02216)."""
 
-import math
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -11,9 +10,9 @@ from torch.nn import functional as F
 from calolab.events.table import Events
 from calolab.jets.graphs import build_graphs
 from calolab.jets.settings import GraphSage
+from calolab.jets.tagger import Tagger
 from calolab.jets.tensors import hit_tensors
-from calolab.report.classification import auc
-from calolab.training.network import Batch, Network
+from calolab.training.network import Batch
 
 FEATURES = 6
 
@@ -34,7 +33,7 @@ class SageLayer(nn.Module):
         return self.own(h) + self.around(mean)
 
 
-class Model(Network):
+class Model(Tagger):
     settings: GraphSage
 
     def __init__(self, settings: GraphSage) -> None:
@@ -53,7 +52,6 @@ class Model(Network):
         )
 
     def logits(self, hits: Batch) -> Tensor:
-        """(jets, 2): gluon, quark."""
         features, neighbours, present = build_graphs(hits, self.settings.nodes, self.settings.k)
         h = self.scale(features)
         for layer, norm in zip(self.layers, self.norms, strict=True):
@@ -65,20 +63,10 @@ class Model(Network):
         mean = h.sum(dim=1) / present.sum(dim=1, keepdim=True).clamp(min=1)
         return self.head(torch.cat([h.max(dim=1).values, mean], dim=1))
 
-    def batch(self, events: Events) -> Batch:
-        labels = events.columns.get("y")
-        return hit_tensors(events) | ({} if labels is None else {"y": torch.tensor(labels).long()})
-
-    def loss(self, batch: Batch) -> dict[str, Tensor]:
-        return {"loss": F.cross_entropy(self.logits(batch), batch["y"])}
-
-    def predict(self, batch: Batch) -> dict[str, Tensor]:
-        return {"score": self.logits(batch).softmax(dim=1)[:, 1]}
+    def inputs(self, events: Events) -> Batch:
+        return hit_tensors(events)
 
     def validate(self, batches: Iterable[tuple[int, Batch]]) -> dict[str, float]:
         """The write-up keeps the weights with the best AUC."""
-        pairs = [(self.logits(batch).float().cpu(), batch["y"].cpu()) for _, batch in batches]
-        logits, labels = (torch.cat(parts) for parts in zip(*pairs, strict=True))
-        terms = {"loss": F.cross_entropy(logits, labels).item()}
-        area = auc(labels.numpy(), logits.diff(dim=1)[:, 0].numpy()).value
-        return terms if math.isnan(area) else terms | {"auc": area, "score": -area}
+        terms = super().validate(batches)
+        return terms | {"score": -terms["auc"]} if "auc" in terms else terms

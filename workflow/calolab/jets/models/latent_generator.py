@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from calolab.events.table import Events
-from calolab.jets.autoencoder import Generator, SlicedAutoencoder
+from calolab.jets.autoencoder import SlicedAutoencoder
+from calolab.jets.generator import Generator
 from calolab.jets.settings import LatentGenerator
 from calolab.jets.sliced import sliced_wasserstein
 from calolab.training.model_file import build_network
@@ -30,7 +31,7 @@ class Model(Generator):
         """G(ε) for ε ~ N(0, I), as (count, latent). Drawn on the CPU, ε is the same anywhere."""
         return self.transport(torch.randn(count, self.settings.noise).to(self.device))
 
-    def sample(self, count: int) -> Events:
+    def sample(self, count: int, label: int | None) -> Events:
         return self.autoencoder.as_jets(self.autoencoder.decoder(self.latents(count)))
 
     def batch(self, events: Events) -> Batch:

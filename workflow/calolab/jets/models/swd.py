@@ -8,9 +8,10 @@ from torch import Tensor, nn
 
 from calolab.arrays import Array
 from calolab.events.table import Events, EventTable
-from calolab.jets.autoencoder import SlicedAutoencoder, spread_over
+from calolab.jets.autoencoder import SlicedAutoencoder
 from calolab.jets.grid import CHANNELS, SIDE, energies_of, hits_of
 from calolab.jets.settings import Swd
+from calolab.jets.subset import spread_over
 from calolab.jets.tensors import in_gev, log_images
 from calolab.training.network import Batch
 
