@@ -19,7 +19,9 @@ def _run(arguments: argparse.Namespace, others: list[str]) -> None:
 def _generate(arguments: argparse.Namespace) -> None:
     from calolab.jets.command import generate_command
 
-    generate_command(arguments.n, arguments.output, arguments.model, arguments.seed)
+    generate_command(
+        arguments.n, arguments.output, arguments.model, arguments.seed, arguments.jet_class
+    )
 
 
 def _apply(arguments: argparse.Namespace) -> None:
@@ -107,7 +109,10 @@ def build_parser() -> argparse.ArgumentParser:
     generate.add_argument("-n", type=int, required=True, help="how many jets")
     generate.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.h5")
     generate.add_argument(
-        "--model", type=Path, help="a generator's file; by default, that of a run under results/"
+        "--class", dest="jet_class", choices=("quark", "gluon"), help="by default, both"
+    )
+    generate.add_argument(
+        "--model", type=Path, help="a generator's file; by default, the shipped sparse_swd"
     )
     generate.add_argument("--seed", type=int, default=1, help="another seed gives other jets")
     generate.set_defaults(command=_generate)
