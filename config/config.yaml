@@ -455,3 +455,51 @@ jets:
         schedule: constant
         validation_events: 320
         resources: {events_per_second: 1_200, basis: measured on an AMD EPYC core}
+    hitnet:
+      architecture: hitnet
+      hits: 32
+      width: 32
+      heads: 4
+      layers: 2
+      dropout: 0.05
+      lr: 3.0e-3
+      weight_decay: 0.1
+      steps: 600
+      batch_size: 64
+      warmup_steps: 50
+      max_gradient_norm: 1
+      validations: 6
+      group_by_length: true
+      resources: {events_per_second: 1_000, basis: measured on an AMD EPYC core}
+      search:
+        trials: 0
+        trial_share: 0.15
+        space:
+          hits: [32, 48]
+          width: [32, 48]
+          lr: {low: 1.0e-3, high: 6.0e-3, log: true}
+          weight_decay: {low: 0.05, high: 0.4, log: true}
+    sparse_swd:
+      architecture: sparse_swd
+      widths: [96, 96, 96]
+      directions: 64
+      zone_width: 48
+      lr: 4.0e-3
+      weight_decay: 0.05
+      steps: 1_000
+      batch_size: 512
+      warmup_steps: 20
+      validations: 5
+      resources: {events_per_second: 15_000, basis: measured on an AMD EPYC core}
+      cascade:
+        width: 96
+        turns: 384
+        lr: 6.0e-3
+        weight_decay: 0.01
+        steps: 700
+        batch_size: 32
+        warmup_steps: 30
+        max_gradient_norm: 3
+        validations: 5
+        validation_events: 320
+        resources: {events_per_second: 340, basis: measured on an AMD EPYC core}

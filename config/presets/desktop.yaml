@@ -68,3 +68,10 @@ jets:
       steps: 1_500
       resources: {events_per_second: 26}
       generator: {steps: 1_000, resources: {events_per_second: 150}}
+    hitnet:
+      steps: 7_000
+      validations: 10
+      search: {trials: 8}
+    sparse_swd:
+      steps: 5_000
+      cascade: {steps: 6_000, validations: 10}

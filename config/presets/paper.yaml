@@ -211,3 +211,20 @@ jets:
       warmup_steps: 0
       resources: {events_per_second: 26}
       generator: {resources: {events_per_second: 150}}
+    hitnet:
+      steps: 30_000
+      validations: 20
+      search:
+        trials: 16
+        wave: 8
+        random_trials: 8
+        trial_share: 0.3
+        space:
+          hits: [32, 48, 64]
+          width: [32, 64, 96]
+          layers: {low: 2, high: 4}
+          dropout: {low: 0.0, high: 0.2}
+    sparse_swd:
+      steps: 15_000
+      batch_size: 1_024
+      cascade: {turns: 1_024, lr: 4.0e-3, steps: 30_000, batch_size: 64, validations: 10}

@@ -75,3 +75,10 @@ jets:
       batch_size: 8
       validations: 2
       generator: {steps: 6, batch_size: 8, validations: 2}
+    hitnet: {hits: 8, width: 8, heads: 2, layers: 1, steps: 12, batch_size: 8, warmup_steps: 2, validations: 2}
+    sparse_swd:
+      widths: [8]
+      zone_width: 8
+      steps: 6
+      validations: 2
+      cascade: {width: 8, turns: 32, steps: 4, batch_size: 8, validations: 2}
