@@ -46,7 +46,8 @@ def batches(bench: Bench) -> Iterator[Result]:
 
 
 def backbone(bench: Bench) -> Iterator[Result]:
-    ours = VHeat((480, 960), [96, 192, 384, 768], [2, 2, 6, 2], k_from_features=True)
+    shapes = [(480 // stride, 960 // stride) for stride in (4, 8, 16, 32)]
+    ours = VHeat(shapes, [96, 192, 384, 768], [2, 2, 6, 2], "hco_k")
     peer = timm.create_model("convnext_tiny", features_only=True)
     peer = peer.to(memory_format=torch.channels_last)
     image = torch.rand(1, 3, 480, 960).contiguous(memory_format=torch.channels_last)
@@ -123,7 +124,8 @@ class PygSage(nn.Module):
         self.layers = nn.ModuleList()
         for layer in ours.layers:
             self.layers.append(SAGEConv(layer.own.in_features, layer.own.out_features))
-            self.layers[-1].lin_l, self.layers[-1].lin_r = layer.around, layer.own
+            self.layers[-1].lin_l.load_state_dict(layer.around.state_dict())
+            self.layers[-1].lin_r.load_state_dict(layer.own.state_dict())
 
     def graph(self, place: np.ndarray, gev: np.ndarray) -> Data:
         hot = np.argsort(gev.sum(axis=1), kind="stable")[::-1][: self.settings.nodes]

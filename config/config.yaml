@@ -73,7 +73,7 @@ antineutron:
       like: vic
       architecture: retinanet
       tables: [III]
-      steps: 6_800
+      steps: 5_600
       threads: 1
       resources: {events_per_second: 120, basis: measured on an AMD EPYC core}
     mask_rcnn:
@@ -212,9 +212,10 @@ antineutron:
     vic_layers_3: {like: vic_short, tables: [VI], momentum_layers: 3}
     vic_layers_4: {like: vic_short, tables: [VI], momentum_layers: 4}
 
-    vic_box_5x: {like: vic_short, tables: [VII], box_cells: 5}
+    # The small boxes get the anchors that the paper's finer level would give them.
+    vic_box_5x: {like: vic_short, tables: [VII], box_cells: 5, anchor_strides: 2}
     vic_box_15x: {like: vic_short, tables: [VII], box_cells: 15}
-    vic_box_40px: {like: vic_short, tables: [VII], box_pixels: 40}
+    vic_box_40px: {like: vic_short, tables: [VII], box_pixels: 40, anchor_strides: 2}
     vic_box_80px: {like: vic_short, tables: [VII], box_pixels: 80}
     vic_box_120px: {like: vic_short, tables: [VII], box_pixels: 120}
 
@@ -478,7 +479,6 @@ jets:
           hits: [32, 48]
           width: [32, 48]
           lr: {low: 1.0e-3, high: 6.0e-3, log: true}
-          weight_decay: {low: 0.05, high: 0.4, log: true}
     sparse_swd:
       architecture: sparse_swd
       widths: [96, 96, 96]

@@ -153,6 +153,7 @@ claims:
         metric: mab_deg
         against: &hit_networks [set_transformer, efn, particlenet, part]
         below: 0
+        seeds: &seeds [vic_short, vic_short_seed_1, vic_short_seed_2]
       - claim: It finds the momentum better than they do.
         where: Table III
         published: 21.48% against 32.30%, 35.62%, 30.75% and 34.60%
@@ -160,6 +161,7 @@ claims:
         metric: mre_pct
         against: *hit_networks
         below: 0
+        seeds: *seeds
       - claim: ViC finds the direction better than other object detectors.
         where: Table III
         published: 9.32° against 9.37°, 11.95° and 10.24°
@@ -167,6 +169,7 @@ claims:
         metric: mab_deg
         against: &detectors [retinanet, mask_rcnn, dino]
         below: 0
+        seeds: *seeds
       - claim: It finds the momentum better than they do.
         where: Table III
         published: 21.48% against 22.28%, 31.99% and 22.20%
@@ -174,6 +177,7 @@ claims:
         metric: mre_pct
         against: *detectors
         below: 0
+        seeds: *seeds
       - claim: Detecting a box beats regressing the direction, as SFNet does.
         where: Table III
         published: 9.32° against 12.87°
@@ -181,6 +185,7 @@ claims:
         metric: mab_deg
         against: [sfnet]
         below: 0
+        seeds: *seeds
       - claim: SFNet finds the direction better than clustering.
         where: Table II
         published: 12.87° against 17.31°
@@ -195,7 +200,7 @@ claims:
         metric: mab_deg
         against: [vic_resnet, vic_convnext, vic_swin, vic_vheat]
         below: 0
-        seeds: &seeds [vic_short, vic_short_seed_1, vic_short_seed_2]
+        seeds: *seeds
         note: In the ablations, vic_short is ViC trained for as long as the other rows.
       - claim: Pre-training on ImageNet helps.
         where: Table IV
@@ -241,11 +246,35 @@ claims:
         metric: mre_pct
         against: [vic]
         below: 0
-      - claim: It finds the direction better than the rest of Table III.
+      - claim: It finds the direction better than the other networks of Table III.
         model: hitnet
         metric: mab_deg
-        against: [clustering, set_transformer, efn, particlenet, part, retinanet, mask_rcnn, dino, sfnet]
+        against: &networks [set_transformer, efn, particlenet, part, retinanet, mask_rcnn, dino, sfnet]
         below: 0
+      - claim: It finds the momentum better than they do.
+        model: hitnet
+        metric: mre_pct
+        against: *networks
+        below: 0
+      - claim: It finds the direction better than they do without the p and π⁻.
+        sample: no_partners
+        model: hitnet
+        metric: mab_deg
+        against: *networks
+        below: 0
+      - claim: Its angular error is under 0.7 of clustering's.
+        model: hitnet
+        metric: mab_deg
+        against: [clustering]
+        ratio: true
+        below: 0.7
+      - claim: That holds without the p and π⁻ too.
+        sample: no_partners
+        model: hitnet
+        metric: mab_deg
+        against: [clustering]
+        ratio: true
+        below: 0.7
 
   herd:
     title: Electrons against protons in HERD
@@ -288,8 +317,8 @@ claims:
         sample: high
         model: transformer
         metric: accuracy_pct
-        against: [lateral_cut]
-        above: 0
+        above: 90
+        note: The bound is ours. The accuracy table also holds it against one cut on the shower's width.
       - claim: XGBoost is more accurate than the Transformer.
         where: Tables 3 and 4
         published: 99.50% against 94.55%, from samples of very different size
@@ -314,6 +343,7 @@ claims:
         metric: accuracy_pct
         against: [transformer]
         above: 0
+        note: hitnet also learns from the low band, which the Transformer does not.
       - claim: combined is more accurate than the paper's XGBoost.
         sample: low
         model: combined

@@ -20,6 +20,13 @@ antineutron:
     sfnet: {search: *slow_scan}
     set_transformer: {search: *slow_scan}
     part: {search: *slow_scan}
+    vic_resnet:
+      search: &backbone_scan {trials: 3, trial_share: 0.2, space: {lr: [7.0e-4, 1.5e-3, 3.0e-3]}}
+    vic_convnext: {search: *backbone_scan}
+    vic_swin: {search: *backbone_scan}
+    sfnet_resnet: {search: *backbone_scan}
+    sfnet_convnext: {search: *backbone_scan}
+    sfnet_swin: {search: *backbone_scan}
     hitnet:
       steps: 24_000
       validations: 12
@@ -51,11 +58,13 @@ herd:
 jets:
   events: 60_000
   judge:
-    events: 5_000
+    events: 10_000
     hit_classifier: {steps: 1_000}
   models:
-    graphsage: {steps: 10_000}
-    graphsage_scaled: {steps: 10_000}
+    graphsage: &tuned
+      steps: 22_000
+      search: {trials: 3, trial_share: 0.1, space: {lr: [5.0e-4, 1.5e-3, 4.0e-3]}}
+    graphsage_scaled: {<<: *tuned, schedule: cosine}
     vae:
       widths: [32, 64, 128, 256]
       lr: 3.0e-4

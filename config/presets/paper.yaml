@@ -85,6 +85,9 @@ antineutron:
     sfnet_convnext: *convnext
     sfnet_swin: *swin
 
+    vic_box_5x: {anchor_strides: 4}
+    vic_box_40px: {anchor_strides: 4}
+
     # The lower half of Table IV. The last two need `vheat_checkpoint`.
     vic_resnet_pretrained: {like: vic_resnet, tables: [IV], backbone: {pretrained: true}}
     vic_convnext_pretrained: {like: vic_convnext, tables: [IV], backbone: {pretrained: true}}
@@ -224,6 +227,7 @@ jets:
           width: [32, 64, 96]
           layers: {low: 2, high: 4}
           dropout: {low: 0.0, high: 0.2}
+          weight_decay: {low: 0.05, high: 0.4, log: true}
     sparse_swd:
       steps: 15_000
       batch_size: 1_024

@@ -15,12 +15,21 @@ antineutron:
       warmup_steps: 2
       validations: 3
       threads: 1
-    hitnet: {hits: 8, width: 8, heads: 2, layers: 1, steps: 12, batch_size: 8, warmup_steps: 2, validations: 2}
+    hitnet:
+      hits: 8
+      width: 8
+      heads: 2
+      layers: 1
+      steps: 12
+      batch_size: 8
+      warmup_steps: 2
+      validations: 2
+      search: {trials: 1, space: {lr: {low: 1.0e-3, high: 8.0e-3, log: true}}}
     retinanet: &two_steps {steps: 2, batch_size: 4, validations: 1}
     mask_rcnn: *two_steps
     dino: *two_steps
     sfnet: *two_steps
-    efn: *two_steps
+    efn: {<<: *two_steps, search: {trials: 1, space: {lr: [1.0e-3, 2.0e-3]}}}
     set_transformer: *two_steps
     particlenet: *two_steps
     part: *two_steps

@@ -88,7 +88,7 @@ def test_the_images_code_reruns_the_models_that_read_them(copy):
 
 
 def test_a_features_code_reruns_feature_tables_and_the_models_that_read_them(copy):
-    edit(copy, "herd/features.py", "ROUNDING_CM = 1e-6", "ROUNDING_CM = 2e-6")
+    edit(copy, "herd/shower.py", "ROUNDING_CM = 1e-6", "ROUNDING_CM = 2e-6")
     done = run(copy, "-n")
     jobs = set(re.findall(r"^Job \d+: (\w+) (\w+)-", done.stdout, re.M))
     assert {label for rule, label in jobs if rule == "herd_train"} == {

@@ -9,6 +9,7 @@ from calolab.apply.task import task_of
 from calolab.arrays import Array
 from calolab.config import STUDIES, load_config
 from calolab.errors import CalolabError
+from calolab.paths import as_typed
 from calolab.settings import Device, nearest
 from calolab.training.model_card import read_card
 
@@ -39,7 +40,7 @@ def load_model(which: str | Path, *, device: Device = "auto", **settings: Any) -
 
     `settings` are keys of the study's config, such as `layout={"hit_energy_unit": "MeV"}`.
     """
-    given = None if which in STUDIES else Path(which).expanduser()
+    given = None if which in STUDIES else as_typed(which)
     if given and not given.exists():
         study = nearest(str(which), STUDIES)
         raise CalolabError(f"{which} is neither a model file nor a study, such as {study}")

@@ -141,7 +141,7 @@ def main(words: Sequence[str] | None = None) -> None:
             arguments.command(arguments, others)
         else:
             arguments.command(parser.parse_args(words))
-    except CalolabError as error:
+    except (CalolabError, OSError) as error:
         sys.exit(f"calolab: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

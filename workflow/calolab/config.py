@@ -14,7 +14,7 @@ from calolab.antineutron.settings import Antineutron
 from calolab.errors import CalolabError
 from calolab.herd.settings import Herd
 from calolab.jets.settings import Jets
-from calolab.paths import ROOT
+from calolab.paths import ROOT, as_typed
 from calolab.settings import Device, Settings, nearest
 
 Preset = Literal["quick", "desktop", "paper", "smoke"]
@@ -86,7 +86,7 @@ def parse_yaml(text: str | bytes, source: object) -> Any:
 
 def read_config_file(path: Path) -> Tree:
     try:
-        tree = parse_yaml(path.expanduser().read_bytes(), path) or {}
+        tree = parse_yaml(as_typed(path).read_bytes(), path) or {}
     except OSError as error:
         raise CalolabError(f"{path}: {error.strerror}") from error
     if not isinstance(tree, dict):

@@ -1,5 +1,6 @@
 """Where the package, its Snakefile and its default config are."""
 
+import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -8,3 +9,8 @@ ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 WORK = Path("work")
 RESULTS = Path("results")
+
+
+def as_typed(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. `Path.expanduser` would raise for a slip such as `~data/run.root`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

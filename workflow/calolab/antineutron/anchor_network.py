@@ -7,7 +7,7 @@ from torch import Tensor
 from calolab.antineutron.estimator import momentum_gev
 from calolab.antineutron.grid import WIDTH
 from calolab.antineutron.image_network import Detector, angles_at
-from calolab.antineutron.settings import Detecting
+from calolab.antineutron.settings import Anchored
 from calolab.nn.pyramid import FeaturePyramid
 from calolab.nn.retina import RetinaHead, make_anchors
 from calolab.training.network import Batch
@@ -22,9 +22,10 @@ class AnchorOutputs(NamedTuple):
 
 
 class AnchorNetwork(Detector):
-    def __init__(self, settings: Detecting) -> None:
+    def __init__(self, settings: Anchored) -> None:
         super().__init__(settings)
-        neck, anchors = settings.pyramid, make_anchors(self.shapes, self.strides)
+        neck = settings.pyramid
+        anchors = make_anchors(self.shapes, self.strides, settings.anchor_strides)
         self.pyramid = FeaturePyramid(self.widths, neck.width, neck.extra_levels)
         self.position_head = RetinaHead(neck.width, neck.head_convolutions, anchors, period=WIDTH)
 

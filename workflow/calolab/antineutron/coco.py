@@ -10,7 +10,7 @@ from typing import Any
 import ijson
 import numpy as np
 
-from calolab.antineutron.grid import CELL_BOXES, cell_at
+from calolab.antineutron.grid import CELL_BOXES, WIDTH, cell_at
 from calolab.arrays import Array
 from calolab.errors import CalolabError
 from calolab.events.checks import check_readable, refuse
@@ -50,7 +50,7 @@ def _to_events(path: Path, images: list[Any], truth: dict[str, Array], start: in
     flat = [edge for image in images for box in image["xyxy"] for edge in box]
     boxes = np.array(flat, np.int64).reshape(-1, 4)
     energy = np.array([energy for image in images for energy in image["m_eng"]], np.float64)
-    cell = cell_at(boxes[:, 0], boxes[:, 1])
+    cell = cell_at(boxes[:, 0] % WIDTH, boxes[:, 1])
     events = Events(
         offsets_of([len(image["m_eng"]) for image in images]),
         {"cell": cell, "m_eng": energy},

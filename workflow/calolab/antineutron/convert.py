@@ -36,7 +36,7 @@ def _radians(
 ) -> list[Array]:
     group, angles = events.hits if per_hit else events.columns, []
     for name, low, high in ((phi, -np.pi, 2 * np.pi), (theta, 0, np.pi)):
-        angles.append(group[name].astype(np.float64) * IN_RADIANS[layout.angle_unit])
+        angles.append(np.multiply(group[name], IN_RADIANS[layout.angle_unit], dtype=np.float64))
         outside = (angles[-1] < low - ROUNDING) | (angles[-1] > high + ROUNDING)
         unit = "radians" if layout.angle_unit == "rad" else "degrees"
         span = np.array([low, high]) / IN_RADIANS[layout.angle_unit]
@@ -86,6 +86,9 @@ def _standardise(path: Path, raw: Events, layout: FileLayout, splits: Splits, se
         why = "p_RM is {} GeV, and all are as slow; check layout.energy_unit"
         refuse(path, raw, False, momentum > 0, momentum, why)
     phi, theta = _radians(path, raw, False, "phi_RM", "the_RM", layout)
+    if layout.angle_unit == "deg" and given["the_RM"].max() <= np.pi + ROUNDING:
+        why = "the_RM is {}, and all are as small as radians; hits and labels share angle_unit"
+        refuse(path, raw, False, theta >= 0, given["the_RM"], why)
 
     numbers = [events.columns["run"], events.columns["event"]]
     # The JSON's ids only count the images of one file.
@@ -100,13 +103,19 @@ def _standardise(path: Path, raw: Events, layout: FileLayout, splits: Splits, se
     return replace(events, columns=columns)
 
 
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
 def read_raw(path: Path, layout: FileLayout, labelled: bool) -> Iterator[Events]:
-    if path.suffix.lower() == ".json":
+    if _is_json(path):
         return counted(path, read_coco(path, labelled))
     return counted(path, read_root(path, LABELLED if labelled else HITS, layout))
 
 
 def read_file(path: Path, layout: FileLayout, splits: Splits, seed: int) -> Iterator[Events]:
+    if _is_json(path):  # its units are fixed, whatever those of the ROOT files beside it
+        layout = FileLayout(threshold_mev=layout.threshold_mev)
     return (_standardise(path, raw, layout, splits, seed) for raw in read_raw(path, layout, True))
 
 

@@ -53,6 +53,8 @@ def watched_layers(network: Any) -> dict[int, nn.Module]:
     stem = STEMS.get(network.settings.backbone.family, "entries.0")
     layers = [network.backbone.get_submodule(stem)]
     layers += [module for module in network.backbone.modules() if type(module).__name__ in BLOCKS]
+    # The last block's norm ignores scale, so before it a place's own share of the map cancels.
+    layers[-1] = network.stage_norms[-1]
     return {round(n): layers[round(n)] for n in np.linspace(0, len(layers) - 1, MOST_LAYERS)}
 
 
@@ -70,7 +72,10 @@ def maps_of(network: Any, event: Events) -> Array:
     family, width = network.settings.backbone.family, network.settings.image_width
     channel_axis = 1 if family in CHANNELS_FIRST else -1
     outputs = (logits.max(), log_momentum[0, logits.argmax()])
-    cams = [grad_cam(output, features, channel_axis) for output in outputs]
+    cams = [
+        grad_cam(output, features[:-1], channel_axis) + grad_cam(output, features[-1:], -1)
+        for output in outputs
+    ]
     return np.array([[on_image(cam, width, family in PATCHED) for cam in row] for row in cams])
 
 

@@ -3,6 +3,8 @@
 Cells are numbered ring by ring from θ = 0, and within a ring from φ = −π.
 """
 
+from functools import cache
+
 import numpy as np
 
 from calolab.arrays import Array
@@ -43,18 +45,24 @@ MIRRORED_CELLS = 2 * _ring_first[_ring] + _ring_cells[_ring] - 1 - np.arange(CEL
 def to_pixels(phi: Array, theta: Array) -> tuple[Array, Array]:
     """Equation 1. φ may be given in any turn."""
     phi, theta = np.asarray(phi, np.float64), np.asarray(theta, np.float64)
-    return (phi + np.pi) / (2 * np.pi) * WIDTH % WIDTH, theta / np.pi * HEIGHT
+    turns = (phi + np.pi) / (2 * np.pi)
+    return (turns - np.floor(turns)) * WIDTH, theta / np.pi * HEIGHT
 
 
 def ring_at(y: Array) -> Array:
-    return _ring_of_row[np.clip(y.astype(np.int64), 0, HEIGHT - 1)]
+    return _ring_of_row.take(y.astype(np.int64), mode="clip")
+
+
+@cache
+def _cells_of_rings() -> Array:
+    """(rings, 961): the last column is φ = π, and so the first again."""
+    cell = _ring_first[:, None] + np.arange(WIDTH + 1) % WIDTH // RING_WIDTH[:, None]
+    return np.where(_filled[:, None], cell, NO_CELL)
 
 
 def cell_at(x: Array, y: Array) -> Array:
-    """NO_CELL in the gaps."""
-    ring = ring_at(y)
-    cell = _ring_first[ring] + x.astype(np.int64) % WIDTH // RING_WIDTH[ring]
-    return np.where(_filled[ring], cell, NO_CELL)
+    """For x from 0 to 960. NO_CELL in the gaps."""
+    return _cells_of_rings().take(ring_at(y) * (WIDTH + 1) + x.astype(np.int64))
 
 
 def cell_map() -> Array:

@@ -49,5 +49,5 @@ def disturb(events: Events, share: float, rng: np.random.Generator) -> Events:
     return Events(
         offsets_of(np.bincount(owner, minlength=count)),
         {"cell": np.where(mirror[owner], MIRRORED_CELLS[cell], cell), "energy": energy},
-        labels | {"true_phi": np.where(mirror, -labels["true_phi"], labels["true_phi"])},
+        {**labels, "true_phi": np.where(mirror, -labels["true_phi"], labels["true_phi"])},
     )

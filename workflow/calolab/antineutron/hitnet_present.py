@@ -54,7 +54,7 @@ def lead_rows(name: str, samples: dict[str, dict[str, Predictions]]) -> Rows:
 def summary_of(rows: Predictions) -> dict[str, Cell]:
     errors = {"mAB (°)": angular_bias_deg(rows), "mRE (%)": relative_error_pct(rows)}
     covered = {f"{what} covered (%)": proportion_pct(test(rows)) for what, test in COVERED.items()}
-    return {title: bootstrap(values) for title, values in errors.items()} | covered
+    return {**{title: bootstrap(values) for title, values in errors.items()}, **covered}
 
 
 def coverage_figure(rows: Predictions) -> Any:

@@ -31,7 +31,8 @@ def present_methods(section: Section, results: Results, note: str, caveat: str) 
         f"The paper's Table III, on {len(results.test['constant']['event']):,} test events: mean "
         "angular bias (mAB) and mean relative error of the momentum (mRE). Clustering is the "
         "direction of the most energetic shower, and centroid that of all the energy. Δ is the "
-        f"method less {VIC}, event by event; its interval leaves out the luck of a training. The "
+        f"method less {VIC}, event by event; its interval leaves out the luck of a training, but "
+        "where several seeds were run, a verdict allows for their range. The "
         f"published figures are {note}.",
         tables.methods_table(results),
     )

@@ -135,19 +135,22 @@ class Detecting(Imaging):
         return self
 
 
-class Vic(Detecting):
+class Anchored(Detecting):
+    anchor_strides: PositiveInt = 4
+
+
+class Vic(Anchored):
     architecture: Literal["vic"]
     momentum_operator: Literal["hco_k", "hco", "convolution", "attention"]
     momentum_layers: NonNegativeInt
 
 
-class RetinaNet(Detecting):
+class RetinaNet(Anchored):
     architecture: Literal["retinanet"]
 
 
-class MaskRcnn(Detecting):
+class MaskRcnn(Anchored):
     architecture: Literal["mask_rcnn"]
-    anchor_strides: PositiveInt
     sampled_anchors: Annotated[int, Field(ge=2)]
     proposals: PositiveInt
     sampled_regions: Annotated[int, Field(ge=4)]

@@ -110,10 +110,11 @@ def in_paper(results: Results, name: str) -> Row:
 
 def methods_table(results: Results) -> list[Row]:
     """Table III."""
+    margins = {metric: results.seed_range(metric) for metric in ERRORS}
     return [
         {"model": name}
         | measured(results, "test", name, *TITLES)
-        | against(results, name, VIC, {})
+        | against(results, name, VIC, margins)
         | in_paper(results, name)
         for name in (*BASELINES, *results.headline)
     ]

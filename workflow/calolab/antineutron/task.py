@@ -11,7 +11,8 @@ from calolab.events.cells import IN_GEV
 
 
 class Task(CellTask):
-    study, shipped, branches, convert = "antineutron", "hitnet", convert.HITS, convert
+    study, shipped, branches = "antineutron", "hitnet", convert.HITS
+    converter = convert
     settings: Antineutron
 
     def doubts(self) -> list[Doubt]:

@@ -3,7 +3,7 @@
 import glob
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ from typing import Any
 import pyarrow as pa
 
 from calolab.apply.answers import Answerer, Table, loading
-from calolab.apply.outputs import WRITERS
-from calolab.apply.task import StudyTask, task_of
+from calolab.apply.outputs import WRITERS, may_hold_data
+from calolab.apply.task import task_of
 from calolab.config import STUDIES, Config, load_config, merge, parse_assignment, read_config_file
 from calolab.errors import CalolabError
 from calolab.files import atomic
 from calolab.memory import keep_freed_memory
+from calolab.paths import as_typed
 from calolab.settings import nearest
 from calolab.training.model_card import read_card
 
@@ -60,7 +61,7 @@ def _tell(line: str) -> None:
 def _files(patterns: Sequence[str]) -> Iterator[Path]:
     """Each is opened now, so that a slip in the last name does not show after an hour."""
     for pattern in patterns:
-        typed = Path(pattern).expanduser()
+        typed = as_typed(pattern)
         matches = [] if typed.exists() else sorted(glob.glob(str(typed), recursive=True))  # noqa: PTH207
         for path in map(Path, matches) if matches else [typed]:
             try:
@@ -71,21 +72,13 @@ def _files(patterns: Sequence[str]) -> Iterator[Path]:
 
 
 def _output(options: Options, suffixes: Collection[str], inputs: Sequence[Path]) -> Path:
-    output = options.output.expanduser()
+    output = as_typed(options.output)
     if output.suffix.lower() not in suffixes or output.is_dir():
         raise CalolabError(f"{output}: the output must be a file ending in {' or '.join(suffixes)}")
-    inputs = [*inputs, *(path.expanduser() for path in options.config_files)]
+    inputs = [*inputs, *(as_typed(path) for path in options.config_files)]
     if output.exists() and any(map(output.samefile, inputs)):
         raise CalolabError(f"{output} is also an input; choose another output")
     return output
-
-
-def _holds_events(task: StudyTask, path: Path) -> bool:
-    try:
-        with redirect_stdout(None):
-            return next(task.read(path), None) is not None
-    except CalolabError:
-        return False
 
 
 @contextmanager
@@ -108,8 +101,8 @@ def predict_command(options: Options, patterns: Sequence[str]) -> None:
     model, files = task.model_file(options.model), list(_files(patterns))
     output = _output(options, WRITERS, [model, *files])
     # `-o *.root` makes the first data file the output.
-    if output.exists() and _holds_events(task, output):
-        raise CalolabError(f"{output} holds events, not predictions; choose another output")
+    if output.exists() and may_hold_data(output):
+        raise CalolabError(f"{output} exists, and is not predictions; choose another output")
     with loading(model):
         answerer = Answerer(task, task.predictor(model, config.device))
     written = 0

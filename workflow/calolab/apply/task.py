@@ -16,7 +16,7 @@ from calolab.events.branches import Branches, events_of, in_pieces, stored_names
 from calolab.events.checks import Source
 from calolab.events.root import ENTRIES_PER_CHUNK
 from calolab.events.table import Events
-from calolab.paths import PACKAGE
+from calolab.paths import PACKAGE, as_typed
 from calolab.settings import Device, Layout
 from calolab.training.model_card import read_card
 
@@ -79,7 +79,7 @@ class StudyTask:
     def model_file(self, given: Path | None) -> Path:
         """The shipped model, or the given one once it is clear that it is this study's."""
         shipped = PACKAGE / "shipped" / f"{self.study}_{self.shipped}.safetensors"
-        path = given.expanduser() if given else shipped
+        path = as_typed(given) if given else shipped
         if (study := read_card(path)["study"]) != self.study:
             raise CalolabError(f"{path} is a model of {study}, not of {self.study}")
         return path
@@ -101,13 +101,13 @@ class StudyTask:
 class CellTask(StudyTask):
     """For a calorimeter whose reader needs no setting but the layout."""
 
-    convert: ClassVar[ModuleType]
+    converter: ClassVar[ModuleType]
 
     def read(self, path: Path) -> Iterator[Events]:
-        return self.convert.read_raw(path, self.layout, labelled=False)
+        return self.converter.read_raw(path, self.layout, labelled=False)
 
     def standard_hits(self, source: Source, raw: Events) -> Events:
-        return self.convert.standard_hits(source, raw, self.layout)
+        return self.converter.standard_hits(source, raw, self.layout)
 
 
 def _awkward(name: str, values: Any) -> Any:

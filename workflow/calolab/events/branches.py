@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import awkward as ak
@@ -16,7 +17,7 @@ from calolab.settings import Layout
 
 COUNTER = "n_hit"
 """How much of an array of fixed size is filled."""
-HITS_PER_CHUNK = 500_000
+HITS_PER_CHUNK = 250_000
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,10 @@ def has_fixed_size(values: Any) -> bool:
 
 def flat_numbers(path: Source, name: str, values: Any, per_hit: bool) -> Array:
     if values.ndim == 1 + per_hit and not values.fields:
-        filled = ak.fill_none(values, np.nan) if ak.any(ak.is_none(values, -1)) else values
-        flat = ak.to_numpy(ak.flatten(filled, axis=None))
-        if flat.dtype.kind in "biuf" and not ak.any(ak.is_none(filled)):
+        gaps = "?" in (kind := str(values.type)) or "option" in kind
+        filled = ak.fill_none(values, np.nan) if gaps else values
+        flat = ak.to_numpy(ak.flatten(filled) if per_hit else filled)
+        if flat.dtype.kind in "biuf" and not (gaps and ak.any(ak.is_none(filled))):
             return flat
     shape = "a list of numbers" if per_hit else "one number"
     raise CalolabError(f"{path}: {name} must be {shape} per event, not {values.type.content}")
@@ -94,11 +96,14 @@ def events_of(
 
 
 def in_pieces(events: Events) -> Iterator[Events]:
-    """So that the work on a chunk takes the same memory for long events as for short ones."""
-    pieces = -(-int(events.offsets[-1]) // HITS_PER_CHUNK)
-    if pieces <= 1:
-        yield events
-    else:
-        yield from map(
-            events.take, np.array_split(np.arange(len(events)), min(pieces, len(events)))
+    """So that the work on a chunk stays in the cache, for long events as for short ones."""
+    offsets = events.offsets
+    pieces = -(-int(offsets[-1]) // HITS_PER_CHUNK)
+    cuts = np.searchsorted(offsets, np.arange(1, pieces) * offsets[-1] // max(pieces, 1))
+    for start, stop in pairwise(np.unique([0, *cuts, len(events)])):
+        first, last = offsets[start], offsets[stop]
+        yield Events(
+            offsets[start : stop + 1] - first,
+            {name: values[first:last] for name, values in events.hits.items()},
+            {name: values[start:stop] for name, values in events.columns.items()},
         )

@@ -13,9 +13,9 @@ ROUNDING = 1e-6  # a hit exactly at a threshold stays, in float32 too
 
 def with_energy(path: Source, raw: Events, name: str, layout: CellLayout) -> Events:
     """The hits that hold any energy, with it in GeV. Padding may lie anywhere, so it goes first."""
-    given = raw.hits[name]
+    given, factor = raw.hits[name], IN_GEV[layout.hit_energy_unit]
     refuse(path, raw, True, given < 0, given, f"{name} is {{}}; an energy cannot be negative")
-    hits = raw.hits | {name: given.astype(np.float64) * IN_GEV[layout.hit_energy_unit]}
+    hits = raw.hits | {name: given if factor == 1 else given.astype(np.float64) * factor}
     return only_hits(Events(raw.offsets, hits, raw.columns), given > 0)
 
 
@@ -31,13 +31,26 @@ def only_hits(events: Events, kept: Array) -> Events:
     return Events(offsets_of(kept)[events.offsets], hits, events.columns)
 
 
+def merge_cells(events: Events, cell: Array, cells: int) -> Events:
+    """One hit for each cell, with `cell` and the float32 sums of the events' own hit values."""
+    offsets, hits = events.offsets, events.hits
+    slot = np.repeat(np.arange(len(events)) * cells, events.counts) + cell
+    if not (slot[1:] > slot[:-1]).all():
+        # With each hit's row packed under its slot, a plain sort is stable, and much faster.
+        bits = len(slot).bit_length()
+        packed = slot << bits | np.arange(len(slot))
+        packed.sort()
+        slot, order = packed >> bits, packed & (1 << bits) - 1
+        cell, hits = cell[order], {name: values[order] for name, values in hits.items()}
+        if not (first := np.concatenate([[True], slot[1:] != slot[:-1]])).all():
+            rows = np.flatnonzero(first)
+            cell, offsets = cell[rows], offsets_of(first)[offsets]
+            hits = {k: np.add.reduceat(v.astype(np.float64), rows) for k, v in hits.items()}
+    sums = {name: values.astype(np.float32, copy=False) for name, values in hits.items()}
+    return Events(offsets, {"cell": cell.astype(np.min_scalar_type(-cells))} | sums, events.columns)
+
+
 def sum_per_cell(events: Events, cell: Array, energy: Array, cells: int) -> Events:
     """Events whose hits are `cell` and `energy`. Cells left with no energy are no hits."""
-    slot = events.owner * cells + cell
-    order = np.argsort(slot, kind="stable")
-    slot = slot[order]
-    firsts = np.flatnonzero(np.diff(slot, prepend=-1))
-    summed = np.add.reduceat(energy[order].astype(np.float64), firsts).astype(np.float32)
-    owner, cell = np.divmod(slot[firsts][summed > 0], cells)
-    hits = {"cell": cell.astype(np.min_scalar_type(-cells)), "energy": summed[summed > 0]}
-    return Events(offsets_of(np.bincount(owner, minlength=len(events))), hits, events.columns)
+    merged = merge_cells(Events(events.offsets, {"energy": energy}, events.columns), cell, cells)
+    return only_hits(merged, merged.hits["energy"] > 0)

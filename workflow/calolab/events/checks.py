@@ -41,6 +41,13 @@ def check_readable(path: Source, events: Events) -> None:
 def whole_numbers(path: Source, events: Events, name: str, otherwise: Array) -> Array:
     """An identifier, which an ntuple may store as a float."""
     values = events.columns.get(name, otherwise)
-    bad = (values % 1 != 0) | (np.abs(values.astype(np.float64)) > 2.0**63)
-    refuse(path, events, False, bad, values, f"{name} is {{}}; it must be a 64-bit integer")
+    if values.dtype.kind == "f":
+        why = f"{name} is {{}}; events are told apart by whole numbers"
+        refuse(path, events, False, values != np.rint(values), values, why)
+        rounded = np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        why = f"{name} is {{}}, too large for its float to keep exactly; store it as an integer"
+        refuse(path, events, False, rounded, values, why)
+    elif values.dtype == np.uint64:
+        why = f"{name} is {{}}; it must be a signed 64-bit integer"
+        refuse(path, events, False, values >= 2**63, values, why)
     return values.astype(np.int64)

@@ -109,6 +109,8 @@ def read_root(path: Path, branches: Branches, layout: Layout | None = None) -> I
     # An open file, so that uproot reads no URL or `:object` into the user's path.
     with _blaming(path), path.open("rb") as handle, uproot.open(handle, array_cache=None) as file:
         tree = _find_tree(path, file, branches.tree, layout.tree)
+        if not tree.num_entries and not tree.keys():
+            return  # a job that books its branches at its first event, and had none
         stored = stored_names(path, branches, layout, tree, tree.keys())
         for name in stored.values():
             if tree[name].num_entries != tree.num_entries:

@@ -7,7 +7,7 @@ import numpy as np
 
 from calolab.arrays import Array
 from calolab.errors import CalolabError
-from calolab.events.checks import check_counts, check_readable, refuse
+from calolab.events.checks import check_counts, check_readable, refuse, whole_numbers
 from calolab.events.splits import identity_of
 from calolab.events.table import Events, offsets_of
 from calolab.settings import Layout
@@ -23,10 +23,7 @@ def _stretches(path: Path, blocks: Iterable[Rows]) -> tuple[Array, Array]:
         rows = done + np.arange(len(next(iter(block.values()))))
         as_events = Events(np.zeros(len(rows) + 1, np.int64), {}, block | {"entry": rows})
         check_readable(path, as_events)
-        for name, values in block.items():
-            why = f"{name} is {{}}; rows are grouped by whole numbers"
-            refuse(path, as_events, False, values % 1 != 0, values, why)
-        identity = identity_of(block.values())
+        identity = identity_of(whole_numbers(path, as_events, name, rows) for name in block)
         begins = identity != np.concatenate([last if done else ~identity[:1], identity[:-1]])
         edges.append(rows[begins])
         identities.append(identity[begins])

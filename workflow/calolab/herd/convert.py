@@ -39,30 +39,37 @@ CUBE_AT[tuple(INDICES.T + REACH + 1)] = np.arange(len(INDICES))
 
 
 def _cells(path: Source, raw: Events, layout: FileLayout) -> Array:
-    given = np.stack([raw.hits[name] for name in AXES], axis=1)
-    position = (given - np.array(layout.origin)) * IN_CM[layout.length_unit]
-    site = np.rint(position / PITCH_CM).clip(-REACH - 1, REACH + 1).astype(np.int64)
-    cell = CUBE_AT[tuple(site.T + REACH + 1)]
-    beside = np.abs(position - site * PITCH_CM).max(axis=1) > CUBE_CM / 2 + 1e-3
-    distance, hint = np.linalg.norm(position, axis=1), "check layout.length_unit and layout.origin"
-    why = f"a hit {{}} cm from the centre lies in no cube; {hint}"
-    refuse(path, raw, True, (cell == NO_CUBE) | beside, distance, why)
-    if len(cell) >= ENOUGH_HITS:
+    scale, side = IN_CM[layout.length_unit], len(CUBE_AT)
+    site, beside = np.zeros(raw.offsets[-1], np.float32), np.zeros(raw.offsets[-1], bool)
+    for name, origin, pitch in zip(AXES, layout.origin, PITCH_CM.tolist(), strict=True):
+        pitches = (raw.hits[name] - float(origin)) * (scale / pitch)
+        step = np.rint(pitches).clip(-REACH - 1, REACH + 1)
+        beside |= np.abs(pitches - step) > (CUBE_CM / 2 + 1e-3) / pitch
+        site = site * side + step
+    cell = CUBE_AT.take(site.astype(np.int64) + CUBE_AT.size // 2)
+    outside, central = (cell == NO_CUBE) | beside, len(cell) >= ENOUGH_HITS and not site.any()
+    if central or outside.any():
+        given = np.stack([raw.hits[name] for name in AXES], axis=1)
+        distance = np.linalg.norm(given - np.array(layout.origin), axis=1) * scale
+        hint = "check layout.length_unit and layout.origin"
+        why = f"a hit {{}} cm from the centre lies in no cube; {hint}"
+        refuse(path, raw, True, outside, distance, why)
         why = f"a hit is {{}} cm from the centre, and all are in the central cube; {hint}"
-        refuse(path, raw, True, np.full(len(cell), not site.any()), distance, why)
+        refuse(path, raw, True, ~outside, distance, why)
     return cell
 
 
 def _check_scale(path: Source, events: Events) -> None:
     energy, hint = events.hits["energy"], "check layout.hit_energy_unit"
-    if len(energy) < ENOUGH_HITS:
+    if not len(energy):
         return
     # The mean too, since in a file with no threshold most hits are tiny in any unit.
-    mean, deposit = energy.mean(), events.sum(energy)
-    if np.median(energy) > TYPICAL_HIT_MAX_GEV or mean > MEAN_HIT_GEV[1]:
+    mean, hot = energy.mean(), energy > TYPICAL_HIT_MAX_GEV
+    enough = len(energy) >= ENOUGH_HITS
+    if (enough and 2 * np.count_nonzero(hot) > len(hot)) or mean > MEAN_HIT_GEV[1]:
         why = f"hit_e is {{}} GeV, and the mean of all cubes {mean:.3g} GeV; {hint}"
-        refuse(path, events, True, energy > TYPICAL_HIT_MAX_GEV, energy, why)
-    if mean < MEAN_HIT_GEV[0] and np.median(deposit[deposit > 0]) < 1:
+        refuse(path, events, True, hot, energy, why)
+    if enough and mean < MEAN_HIT_GEV[0] and np.median(events.sum(energy)[events.counts > 0]) < 1:
         why = f"hit_e is {{}} GeV, and the mean of all cubes only {mean:.3g} GeV; {hint}"
         refuse(path, events, True, energy < MEAN_HIT_GEV[0], energy, why)
 

@@ -19,7 +19,6 @@ from calolab.herd.beam import cosmic_ray, crossing
 from calolab.herd.convert import read_file
 from calolab.herd.detector import CENTRES_CM
 from calolab.herd.settings import FileLayout, Simulation
-from calolab.herd.shower import energy_shares
 from calolab.report.intervals import Estimate
 from calolab.report.section import Cell, Section
 from calolab.report.style import COLOURS, panels
@@ -42,19 +41,20 @@ def true_tracks(seed: int, band: str, numbers: Array, min_path_cm: float) -> Arr
 def observables(events: Events, tracks: Array) -> dict[str, Array]:
     """One value for each event. Along the true track, so that no reconstruction blurs a change."""
     entry, direction = tracks[events.owner].transpose(1, 0, 2)
-    offset, shares = CENTRES_CM[events.hits["cell"]] - entry, energy_shares(events)
+    offset = CENTRES_CM[events.hits["cell"]] - entry
+    share = events.hits["energy"] / events.columns["deposit"][events.owner]
     depth = (offset * direction).sum(axis=1)
     radius = np.linalg.norm(np.cross(offset, direction), axis=1)
     found = {
         "deposit / true energy": events.columns["deposit"] / events.columns["true_energy"],
         "hits": events.counts.astype(np.float64),
-        "mean radius (cm)": shares @ radius,
-        "mean depth (cm)": shares @ depth,
+        "mean radius (cm)": events.sum(share * radius),
+        "mean depth (cm)": events.sum(share * depth),
     }
     for profile, distance in (("lateral", radius), ("longitudinal", depth)):
         for low, high in pairwise(EDGES_CM[profile]):
             inside = (low <= distance) & (distance < high)
-            found[f"{profile} {low}–{high} cm"] = shares @ inside
+            found[f"{profile} {low}–{high} cm"] = events.sum(share * inside)
     return found
 
 

@@ -32,5 +32,5 @@ class Reader(CellReader):
 
         lit, cubes = hit_e > 0, (energy > 0).sum()
         in_metres = (lit.sum() >= ENOUGH_HITS) & ~(lit[:, None] & (site != 0)).any()
-        in_mev = (cubes >= ENOUGH_HITS) & (energy.sum() > MEAN_HIT_GEV[1] * cubes)
+        in_mev = energy.sum() > MEAN_HIT_GEV[1] * cubes
         return self.inputs(cell, energy), faulty | in_metres | in_mev

@@ -1,58 +1,106 @@
-"""Each shower's own frame, found from its hits alone. Lengths are in cm."""
+"""The paper's Eqs. 1 to 3 in each shower's own frame, compiled by numba. Lengths are in cm."""
 
-from dataclasses import dataclass
+import math
 
 import numpy as np
-from scipy.sparse import csr_array
+from numba import njit
 
 from calolab.arrays import Array
-from calolab.events.table import Events
-from calolab.herd.detector import CENTRES_CM
 
 TIE_BREAK = 1e-6
+ROUNDING_CM = 1e-6  # cubes sit on a lattice, so some lie exactly on an edge
+SWEEPS = 12
+
+# Sums may be taken in any order, which lets them use vector instructions.
+compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
-@dataclass(frozen=True)
-class Showers:
-    """N events with H hits in all."""
+@compiled
+def _diagonalise(matrix: Array, vectors: Array) -> int:
+    """Jacobi's method for a symmetric 3 × 3 matrix, in place. Gives the top eigenvector's row."""
+    for i in range(3):
+        for j in range(3):
+            vectors[i, j] = i == j
+    negligible = 1e-12 * (matrix[0, 0] + matrix[1, 1] + matrix[2, 2])
+    for _ in range(SWEEPS):
+        if abs(matrix[0, 1]) + abs(matrix[0, 2]) + abs(matrix[1, 2]) <= 3 * negligible:
+            break
+        for p, q, r in ((0, 1, 2), (0, 2, 1), (1, 2, 0)):
+            off, gap = matrix[p, q], (matrix[q, q] - matrix[p, p]) / 2
+            if abs(off) <= negligible:
+                continue
+            tan = off / (gap + math.copysign(math.sqrt(gap * gap + off * off), gap))
+            cos = 1 / math.sqrt(1 + tan * tan)
+            matrix[p, p] -= tan * off
+            matrix[q, q] += tan * off
+            matrix[p, q] = matrix[q, p] = 0
+            a, b = matrix[r, p], matrix[r, q]
+            matrix[r, p] = matrix[p, r] = cos * (a - tan * b)
+            matrix[r, q] = matrix[q, r] = cos * (b + tan * a)
+            for k in range(3):
+                a, b = vectors[p, k], vectors[q, k]
+                vectors[p, k], vectors[q, k] = cos * (a - tan * b), cos * (b + tan * a)
+    top = 0 if matrix[0, 0] > matrix[1, 1] else 1
+    return top if matrix[top, top] > matrix[2, 2] else 2
 
-    offsets: Array  # (N + 1,)
-    owner: Array  # (H,) each hit's event
-    shares: csr_array  # (N, H) E_i / sum E, so `shares @ f` is the energy-weighted mean of f
-    depth: Array  # (H,) d . (x_i - x_0), along the axis from the start point
-    radius: Array  # (H,) d_i, from the axis
 
+@compiled
+def fill_features(
+    out: Array, offsets: Array, cell: Array, gev: Array, centres: Array, core: float, cube: float
+) -> None:
+    """Add to `out` (events, 18): four moments of the depth, four of the radius, and the profile."""
+    hits = np.empty((6, (offsets[1:] - offsets[:-1]).max()))
+    x, y, z, e, depth, radius = hits[0], hits[1], hits[2], hits[3], hits[4], hits[5]
+    spread, vectors, segments = np.empty((3, 3)), np.empty((3, 3)), out.shape[1] - 8
+    for event in range(len(out)):
+        first, count = np.uint64(offsets[event]), offsets[event + 1] - offsets[event]
+        if not count:
+            continue
+        total = cx = cy = cz = 0.0
+        for i in range(count):
+            row = first + np.uint64(i)  # unsigned, so that numba need not wrap it round
+            at = np.uint64(cell[row])
+            x[i], y[i], z[i], e[i] = centres[at, 0], centres[at, 1], centres[at, 2], gev[row]
+        for i in range(count):
+            total, cx, cy, cz = total + e[i], cx + e[i] * x[i], cy + e[i] * y[i], cz + e[i] * z[i]
+        cx, cy, cz = cx / total, cy / total, cz / total
 
-def per_event(reduction: np.ufunc, values: Array, offsets: Array) -> Array:
-    """Reduce each event's hits; zero for an event that has none."""
-    filled = np.diff(offsets) > 0
-    result = np.zeros(len(filled))
-    result[filled] = reduction.reduceat(values, offsets[:-1][filled])
-    return result
+        # The axis is the energy-weighted principal axis, through the centre of energy.
+        xx = yy = zz = xy = xz = yz = 0.0
+        for i in range(count):
+            a, b, c, w = x[i] - cx, y[i] - cy, z[i] - cz, e[i]
+            xx, yy, zz = xx + w * a * a, yy + w * b * b, zz + w * c * c
+            xy, xz, yz = xy + w * a * b, xz + w * a * c, yz + w * b * c
+        spread[0], spread[1], spread[2] = (xx, xy, xz), (xy, yy, yz), (xz, yz, zz)
+        top = _diagonalise(spread, vectors)
+        dx, dy, dz = vectors[top, 0], vectors[top, 1], vectors[top, 2]
 
+        # It points the way that the shower widens; for a straight row of cubes, towards the tail.
+        widening = 0.0
+        for i in range(count):
+            a, b, c = x[i] - cx, y[i] - cy, z[i] - cz
+            along = a * dx + b * dy + c * dz
+            squared = max(a * a + b * b + c * c - along * along, 0.0)
+            depth[i], radius[i] = along, math.sqrt(squared)
+            widening += e[i] * along * (squared + TIE_BREAK * along * along)
+        sense, start, end = -1.0 if widening < 0 else 1.0, math.inf, -math.inf
+        for i in range(count):
+            along = sense * depth[i]
+            start = min(start, along)  # level with the first hit
+            end = max(end, along if radius[i] <= core + ROUNDING_CM else -math.inf)
 
-def energy_shares(events: Events) -> csr_array:
-    energy, hits = events.hits["energy"].astype(np.float64), events.offsets[-1]
-    share = energy / np.repeat(per_event(np.add, energy, events.offsets), events.counts)
-    return csr_array((share, np.arange(hits), events.offsets), shape=(len(events), hits))
+        # Eqs. 1 and 2: M(n) = sum E_i distance_i^n / sum E_i.
+        l1 = l2 = l3 = l4 = r1 = r2 = r3 = r4 = 0.0
+        for i in range(count):
+            s, r, w = sense * depth[i] - start, radius[i], e[i]
+            l1, l2, l3, l4 = l1 + w * s, l2 + w * s**2, l3 + w * s**3, l4 + w * s**4
+            r1, r2, r3, r4 = r1 + w * r, r2 + w * r**2, r3 + w * r**3, r4 + w * r**4
+        for k, moment in enumerate((l1, l2, l3, l4, r1, r2, r3, r4)):
+            out[event, k] = moment / total
 
-
-def find_showers(events: Events) -> Showers:
-    owner, offsets, shares = events.owner, events.offsets, energy_shares(events)
-
-    # The axis is the energy-weighted principal axis, through the centre of energy.
-    position = [coordinate[events.hits["cell"]] for coordinate in CENTRES_CM.T]
-    centred = [x - (shares @ x)[owner] for x in position]
-    covariance = np.zeros((len(events), 3, 3))
-    for row, column in zip(*np.tril_indices(3), strict=True):  # eigh reads this triangle only
-        covariance[:, row, column] = shares @ (centred[row] * centred[column])
-    axis = np.linalg.eigh(covariance).eigenvectors[:, :, -1]  # (N, 3)
-    along = sum(axis[:, k][owner] * centred[k] for k in range(3))
-    radius_squared = np.maximum(sum(c * c for c in centred) - along * along, 0)
-
-    # It points the way that the shower widens; for a straight row of cubes, towards the tail.
-    widening = shares @ (along * (radius_squared + TIE_BREAK * along * along))
-    along *= np.where(widening < 0, -1, 1)[owner]
-
-    start = per_event(np.minimum, along, offsets)  # level with the first hit
-    return Showers(offsets, owner, shares, along - start[owner], np.sqrt(radius_squared))
+        # Eq. 3: energy per unit length near the axis. No shower is shorter than one cube.
+        per_cm = segments / max(end - start, cube)
+        for i in range(count):
+            segment = min((sense * depth[i] - start + ROUNDING_CM) * per_cm, segments - 1)
+            inside = radius[i] <= core + ROUNDING_CM
+            out[event, np.uint64(8 + segment)] += inside * e[i] * per_cm

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 
 class Task(CellTask):
-    study, shipped, branches, convert = "herd", "combined", convert.HITS, convert
+    study, shipped, branches = "herd", "combined", convert.HITS
+    converter = convert
     settings: Herd
 
     def doubts(self) -> list[Doubt]:

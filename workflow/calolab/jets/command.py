@@ -4,7 +4,7 @@ from pathlib import Path
 
 from calolab.errors import CalolabError
 from calolab.jets.settings import CLASS_NAMES
-from calolab.paths import PACKAGE
+from calolab.paths import PACKAGE, as_typed
 from calolab.training.model_card import read_card
 
 SHIPPED = PACKAGE / "shipped/jets_sparse_swd.safetensors"
@@ -15,7 +15,7 @@ def generate_command(
     count: int, output: Path, model: Path | None, seed: int, jet_class: str | None = None
 ) -> None:
     origin = model or f"the shipped model {SHIPPED.stem}"
-    output, model = output.expanduser(), (model or SHIPPED).expanduser()
+    output, model = as_typed(output), as_typed(model or SHIPPED)
     label = CLASS_NAMES.index(jet_class) if jet_class else None
     if count < 1:
         raise CalolabError(f"-n must be at least 1, not {count}")

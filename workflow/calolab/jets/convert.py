@@ -15,8 +15,10 @@ import h5py
 import numpy as np
 import pyarrow as pa
 
+from calolab.arrays import Array
 from calolab.errors import CalolabError
 from calolab.events.branches import Branches
+from calolab.events.cells import merge_cells, only_hits
 from calolab.events.checks import Source, check_readable, refuse, whole_numbers
 from calolab.events.reading import counted
 from calolab.events.root import read_root
@@ -32,7 +34,6 @@ from calolab.settings import Layout, Splits
 
 HITS = Branches("jets", HIT_BRANCHES, numbers=("collision", "event"))
 LABELLED = replace(HITS, optional=("y", "pt", "m0"))
-BLOCK_JETS = 512
 PLACE = ("ieta", "iphi")
 DAMAGE = (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
 
@@ -42,12 +43,12 @@ def pixel_blocks(path: Source, chunks: Iterable[Events], unit_gev: float) -> Ite
     for chunk in chunks:
         for name in PLACE:
             index = chunk.hits[name]
-            off_grid = (index < 0) | (index >= grid.SIDE) | (index % 1 != 0)
+            off_grid = (index < 0) | (index >= grid.SIDE)
+            if index.dtype.kind == "f":
+                off_grid |= index != np.rint(index)
             refuse(path, chunk, True, off_grid, index, f"{name} is {{}}, not a pixel from 0 to 124")
-        for start in range(0, len(chunk), BLOCK_JETS):
-            block = chunk.take(np.arange(start, min(start + BLOCK_JETS, len(chunk))))
-            block.hits.update({name: block.hits[name] * unit_gev for name in grid.CHANNELS})
-            yield block
+        gev = {name: chunk.hits[name] * unit_gev for name in grid.CHANNELS}
+        yield replace(chunk, hits=chunk.hits | gev)
 
 
 def _blocks(
@@ -83,11 +84,15 @@ def _blocks(
 def standard_hits(path: Source, raw: Events) -> Events:
     """One hit per pixel, none negative, and `event`. This needs no labels."""
     check_readable(path, replace(raw, columns={"entry": raw.columns["entry"]}))
-    gev = grid.energies_of(raw)
-    hit, channel = np.nonzero(gev > 0)
-    row, column = (raw.hits[name][hit].astype(np.int64) for name in PLACE)
-    jets = grid.hits_of_entries(len(raw), raw.owner[hit], channel, row, column, gev[hit, channel])
-    return replace(jets, columns={"event": whole_numbers(path, raw, "event", raw.columns["entry"])})
+    row, column = (raw.hits[name].astype(np.int16, copy=False) for name in PLACE)
+    gev = {name: np.maximum(raw.hits[name], 0) for name in grid.CHANNELS}
+    jets = merge_cells(replace(raw, hits=gev), row * grid.SIDE + column, grid.SIDE**2)
+    jets = only_hits(jets, np.logical_or.reduce([jets.hits[name] > 0 for name in gev]))
+    row = jets.hits["cell"] // grid.SIDE
+    hits = {"ieta": row, "iphi": jets.hits["cell"] - row * grid.SIDE}
+    hits |= {name: jets.hits[name] for name in gev}
+    number = whole_numbers(path, raw, "event", raw.columns["entry"])
+    return Events(jets.offsets, hits, {"event": number})
 
 
 def _standardise(path: Path, raw: Events, need_labels: bool) -> Events:
@@ -107,9 +112,12 @@ def _standardise(path: Path, raw: Events, need_labels: bool) -> Events:
 
     # Pixels alone, since the layouts' units round one jet's energies differently.
     pixels = replace(events, hits={name: events.hits[name] for name in PLACE})
-    collision = given["collision"] if "collision" in given else identity_of_hits(pixels)
+    if "collision" in given:
+        collision = whole_numbers(path, raw, "collision", entry)
+    else:
+        collision = identity_of_hits(pixels).view(np.int64)
     columns = events.columns | {
-        "collision": collision.astype(np.int64),
+        "collision": collision,
         "y": np.nan_to_num(y, nan=grid.UNLABELLED).astype(np.int8),
     }
     columns |= {name: given.get(name, absent).astype(np.float32) for name in ("pt", "m0")}
@@ -128,9 +136,10 @@ def read_raw(
     blocks = _blocks(path, LABELLED if labelled else HITS, layout, unit_gev, response, seed)
     done = negative = 0
     for raw in counted(path, blocks, "jets"):
-        yield replace(raw, columns={"entry": done + np.arange(len(raw)), **raw.columns})
+        entry: dict[str, Array] = {"entry": done + np.arange(len(raw))}
+        yield replace(raw, columns=entry | raw.columns)
         done += len(raw)
-        negative += int((grid.energies_of(raw) < 0).sum())
+        negative += sum(int(np.count_nonzero(raw.hits[name] < 0)) for name in grid.CHANNELS)
     if negative:
         announce(f"{path}: {negative:,} negative pixel values were read as zero")
 

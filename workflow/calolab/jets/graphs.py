@@ -23,8 +23,8 @@ def nearest(row: Tensor, column: Tensor, present: Tensor, k: int) -> Tensor:
     """(jets, nodes, k): each node's nearest others, -1 where too few. The hotter wins a tie."""
     nodes = row.shape[1]
     row, column = row.int(), column.int()
-    squared = (row[:, :, None] - row[:, None]).square_()
-    squared += (column[:, :, None] - column[:, None]).square_()
+    down, across = row[:, :, None] - row[:, None], column[:, :, None] - column[:, None]
+    squared = down.mul_(down).addcmul_(across, across)  # `square` is slow for integers
     # With the index packed under the distance, k minima cost a fifth of `topk`'s time.
     index = torch.arange(nodes, dtype=torch.int32, device=row.device)
     packed = squared.mul_(nodes).add_(torch.where(present, index, FAR)[:, None])

@@ -19,6 +19,7 @@ from calolab.jets.units import FormatError, in_unit
 
 IMAGE_NAMES = ("X_jets", "X_jet")
 LABELS = ("y", "pt", "m0")
+COLUMNS = (*LABELS, "event", "collision")
 CHANNEL_FIRST, CHANNEL_LAST = (len(CHANNELS), SIDE, SIDE), (SIDE, SIDE, len(CHANNELS))
 BLOCK_JETS = 64
 UNIT_ATTRIBUTE = "unit_gev"
@@ -55,7 +56,7 @@ def hdf5_entries(images: Any, start: int, stop: int) -> Iterator[Array]:
 
 
 def hdf5_blocks(file: Any, images: Any, unit_gev: float) -> Iterator[Events]:
-    labels = {name: file[name] for name in LABELS if name in file}
+    labels = {name: file[name] for name in COLUMNS if name in file}
     for name, values in labels.items():
         if values.size != len(images):
             raise FormatError(f"it has {len(images)} images but {values.size} values of {name}")
@@ -94,7 +95,7 @@ def parquet_blocks(path: Path, unit_gev: float) -> Iterator[Events]:
     # With its default buffering, Arrow keeps every row group that it has read.
     with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
         names = file.schema_arrow.names
-        image, labels = image_name(names), [name for name in LABELS if name in names]
+        image, labels = image_name(names), [name for name in COLUMNS if name in names]
         for batch in file.iter_batches(BLOCK_JETS, columns=[image, *labels], use_threads=False):
             images = unnested(batch[image], image)
             check_shape(images.shape[1:])

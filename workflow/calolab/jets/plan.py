@@ -120,8 +120,8 @@ class Planner:
             tables = [
                 self.add("select", "part", call, "events.arrow", tables=tables, seed=seed, **counts)
             ]
-        if isinstance(settings, Hitnet):
-            job = self.train_hitnet(name, settings, tables)
+        if isinstance(settings, Hitnet | GraphSage):
+            job = self.train_tagger(name, settings, tables)
         elif isinstance(settings, SparseSwd):
             job = self.train_sparse(name, settings, tables)
         else:
@@ -129,7 +129,7 @@ class Planner:
         self.models[name] = job
         return job
 
-    def train_hitnet(self, name: str, settings: Hitnet, tables: list[Job]) -> Job:
+    def train_tagger(self, name: str, settings: Hitnet | GraphSage, tables: list[Job]) -> Job:
         set_by_user = self.plan.overrides.get(STUDY, {}).get("models", {}).get(name, {})
         job, journal = train_with_search(
             self.plan,
@@ -174,8 +174,7 @@ class Planner:
                 settings.model_copy(update={"generator": None}),
             )
         job = train_network(self.plan, STUDY, name, settings, tables, seed, device)
-        if not isinstance(settings, GraphSage):
-            self.autoencoders[name] = job
+        self.autoencoders[name] = job
         if transport is not None:
             job = self.train_generator(name, transport, settings, tables)
         return job

@@ -84,8 +84,9 @@ def present_sparse(
     section.paragraph(
         f"{training_summary(card)}. Its cascade has {cascade['parameters']:,} of those parameters, "
         f"and was trained first, for {cascade['history'][-1]['step']:,} steps. "
-        "The sliced Wasserstein distance trains it to match each channel's hits and energy, in the "
-        "core and around it. So of the judged observables it is trained directly on the channel "
+        "Each channel's hits and energy, in the core and around it, start as a Gaussian copula of "
+        "the training jets', which the sliced Wasserstein distance refines. "
+        "So of the judged observables it is trained directly on the channel "
         "sums, and nearly so on the hit count. It learns to place those hits by maximum likelihood."
     )
     sides = {

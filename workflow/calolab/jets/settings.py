@@ -74,7 +74,7 @@ class Network(Training):
     train_events: PositiveInt | None = None
 
 
-class GraphSage(Network):
+class FixedGraphSage(Network):
     architecture: Literal["graphsage"]
     nodes: Annotated[int, Field(ge=2, le=2000)]
     k: PositiveInt
@@ -82,6 +82,10 @@ class GraphSage(Network):
     head_width: PositiveInt
     dropout: Annotated[float, Field(ge=0, lt=1)]
     standardise: bool
+
+
+class GraphSage(FixedGraphSage, Searchable):
+    pass
 
 
 class Hitnet(HitNetwork, Network, Searchable):
@@ -155,11 +159,12 @@ class Mnist(Settings):
 class Judge(Settings):
     events: Annotated[int, Field(ge=MIN_JUDGED_JETS)]
     trees: PositiveInt
-    hit_classifier: GraphSage
+    hit_classifier: FixedGraphSage
 
 
 Model = Annotated[
-    GraphSage | Hitnet | Vae | Swd | MnistSwd | SparseSwd, Field(discriminator="architecture")
+    GraphSage | Hitnet | Vae | Swd | MnistSwd | SparseSwd,
+    Field(discriminator="architecture"),
 ]
 FREE_NAMES = names_other_than("test", "mnist", FLOOR, *BASELINES)
 

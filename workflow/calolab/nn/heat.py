@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from calolab.nn.dense import Dense, dense
+
 Operator = Literal["hco_k", "hco", "convolution", "attention"]
 CHANNELS_PER_HEAD = 32
 
@@ -51,11 +53,11 @@ class HeatConduction(nn.Module):
     def __init__(self, channels: int, height: int, width: int, k_from_features: bool) -> None:
         super().__init__()
         self.dwconv = Convolution(channels, channels, groups=channels)
-        self.linear = nn.Linear(channels, 2 * channels)
-        self.to_k = nn.Linear(channels, channels)
-        self.feat_to_k = nn.Linear(channels, channels) if k_from_features else None
+        self.linear = Dense(channels, 2 * channels)
+        self.to_k = Dense(channels, channels)
+        self.feat_to_k = Dense(channels, channels) if k_from_features else None
         self.out_norm = nn.LayerNorm(channels)
-        self.out_linear = nn.Linear(channels, channels)
+        self.out_linear = Dense(channels, channels)
 
         omega_y, omega_x = (math.pi * torch.arange(size) / size for size in (height, width))
         decay_rate = -(omega_y[:, None, None] ** 2 + omega_x[:, None] ** 2)  # (height, width, 1)
@@ -67,7 +69,7 @@ class HeatConduction(nn.Module):
         f = self.dwconv(x)
         # Two products, because halves of one would be strided and slow every later step.
         halves = zip(self.linear.weight.chunk(2), self.linear.bias.chunk(2), strict=True)
-        u, z = (functional.linear(f, weight, bias) for weight, bias in halves)
+        u, z = (dense(f, weight, bias) for weight, bias in halves)
         k = self.to_k(frequency_embedding)
         if self.feat_to_k is not None:
             k = k + self.feat_to_k(f)
@@ -115,8 +117,8 @@ class HeatLayer(nn.Module):
         self.norm1 = nn.LayerNorm(channels)
         self.op = _operator(operator, channels, height, width)
         self.norm2 = nn.LayerNorm(channels)
-        self.fc1 = nn.Linear(channels, 4 * channels)
-        self.fc2 = nn.Linear(4 * channels, channels)
+        self.fc1 = Dense(channels, 4 * channels)
+        self.fc2 = Dense(4 * channels, channels)
 
     def _add(self, x: Tensor, branch: Tensor) -> Tensor:
         if not self.training or not self.drop_path:

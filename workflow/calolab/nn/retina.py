@@ -12,22 +12,24 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 ANCHOR_SHAPES = [
-    (4 * 2 ** (octave / 3) / math.sqrt(ratio), 4 * 2 ** (octave / 3) * math.sqrt(ratio))
+    (2 ** (octave / 3) / math.sqrt(ratio), 2 ** (octave / 3) * math.sqrt(ratio))
     for ratio in (0.5, 1, 2)
     for octave in range(3)
 ]
-"""Width and height, in strides."""
+"""Width and height, in sides of the smallest square one."""
 FOREGROUND_IOU, BACKGROUND_IOU = 0.5, 0.4
 FOCAL_ALPHA, FOCAL_GAMMA = 0.25, 2
 PRIOR_LOGIT = math.log(0.01 / 0.99)
 
 
-def make_anchors(shapes: Sequence[tuple[int, int]], strides: Sequence[float]) -> Tensor:
-    """(anchors, 4), in the order of the head's outputs."""
-    levels = []
+def make_anchors(
+    shapes: Sequence[tuple[int, int]], strides: Sequence[float], side: float = 4
+) -> Tensor:
+    """(anchors, 4), in the order of the head's outputs. `side` is in strides."""
+    levels, sizes = [], side * torch.tensor(ANCHOR_SHAPES)
     for (height, width), stride in zip(shapes, strides, strict=True):
         places = torch.cartesian_prod(torch.arange(height), torch.arange(width)).flip(1).float()
-        pairs = torch.broadcast_tensors(places[:, None], torch.tensor(ANCHOR_SHAPES)[None])
+        pairs = torch.broadcast_tensors(places[:, None], sizes[None])
         levels.append(stride * torch.cat(pairs, dim=-1).flatten(0, 1))
     return torch.cat(levels)
 

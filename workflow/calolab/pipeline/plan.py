@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from calolab.errors import CalolabError
 from calolab.names import slug
-from calolab.paths import WORK
+from calolab.paths import WORK, as_typed
 from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
 
 MEMORY = WORK / ".cache/fingerprints.json"
@@ -157,7 +157,7 @@ class Plan:
         """The files that a config key names, in order; the same content counts once."""
         found: dict[str, UserFile] = {}
         for pattern in patterns:
-            typed = Path(pattern).expanduser()
+            typed = as_typed(pattern)
             names = [str(typed)]
             if not (self.paths_from / typed).exists():
                 names = glob.glob(str(typed), root_dir=self.paths_from, recursive=True)  # noqa: PTH207

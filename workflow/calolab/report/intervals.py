@@ -54,3 +54,13 @@ def bootstrap(values: Array, statistic: Callable[..., Any] = np.mean) -> Estimat
 def verdict(difference: Estimate, below: str, above: str) -> str:
     """Which side of zero a difference lies on, where its interval says."""
     return below if difference.high < 0 else above if difference.low > 0 else "not resolved"
+
+
+def from_disagreements(difference_pct: Array) -> Estimate:
+    """Between two percentages. Resampling would take four disagreements to none as resolved."""
+    won, disputed = int((difference_pct > 0).sum()), int((difference_pct != 0).sum())
+    if not disputed:
+        return Estimate(0.0, 0.0, 0.0)
+    share = stats.binomtest(won, disputed).proportion_ci()
+    ends = 100 * disputed / len(difference_pct) * (2 * np.array([won / disputed, *share]) - 1)
+    return Estimate(*ends.tolist())

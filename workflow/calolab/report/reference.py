@@ -69,6 +69,8 @@ def warn_where_a_rerun_differs(run: Results) -> None:
     defaults = public_settings(load_config({"preset": run.preset}), STUDIES)
     if keys := differing_settings(run.origin["config"], defaults):
         print(f"warning: these settings are not the preset's: {', '.join(keys)}", file=sys.stderr)
+    if (run.origin["commit"] or "-dirty").endswith("-dirty"):
+        print("warning: the run was not made from a clean commit", file=sys.stderr)
     if steps := changed_since(run.origin["stages"]):
         print(f"warning: the run is older than the code of {', '.join(steps)}", file=sys.stderr)
 

@@ -34,7 +34,7 @@ def trials_table(section: Section, name: str, journal: Path) -> None:
                 "trial": trial.number,
                 **trial.params,
                 "validations": len(trial.intermediate_values),
-                "validation loss": trial.value,
+                "validation score": trial.value,
                 "outcome": "best" if trial is best else STATES[trial.state.name],
             }
             for trial in trials

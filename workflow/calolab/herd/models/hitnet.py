@@ -105,7 +105,22 @@ class Model(ShowerClassifier):
         events, spread = moved(events, steps), self.settings.jitter
         energy = events.hits["energy"]
         gain = rng.normal(0, spread, len(events))[events.owner] + rng.normal(0, spread, len(energy))
-        return replace(events, hits=events.hits | {"energy": energy * np.exp(gain)})
+        # The table has no hits that could rise over the threshold, so none may fall under it.
+        changed, lowest = energy * np.exp(gain), self.settings.threshold_mev / 1000
+        changed = np.where((energy >= lowest) & (changed < lowest), lowest**2 / changed, changed)
+        return replace(events, hits=events.hits | {"energy": changed})
+
+    def calibrate(self, table: EventTable, validation_rows: Array) -> None:
+        """Training saw more hard protons than there are, so the scores lean towards protons."""
+        rows = shortest_first(table, validation_rows[: self.settings.validation_events])
+        batches = map(self.batch_on_device, table.batches(rows, self.events_at_once))
+        with torch.no_grad():
+            pairs = [(self.logits(batch), batch["electron"]) for batch in batches]
+            logits, electron = (torch.cat(parts) for parts in zip(*pairs, strict=True))
+            shifts = torch.linspace(-3, 3, 61, device=self.device)
+            brier = ((logits + shifts[:, None]).sigmoid() - electron).square().sum(dim=1)
+            # A unit Gaussian prior, worth about one mistake, for samples that hold none.
+            self.head[-1].get_parameter("bias").add_(shifts[(brier + shifts**2 / 2).argmin()])
 
     def batch(self, events: Events) -> Batch:
         return padded(events, ("cell", "energy")) | labels(events)

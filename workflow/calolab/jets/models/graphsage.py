@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +13,26 @@ from calolab.jets.graphs import build_graphs
 from calolab.jets.settings import GraphSage
 from calolab.jets.tagger import Tagger
 from calolab.jets.tensors import hit_tensors
+from calolab.nn.dense import dense
 from calolab.training.network import Batch
 
 FEATURES = 6
+
+
+class NeighbourSum(torch.autograd.Function):
+    """Σⱼ hⱼ with no (N, k, width) tensor, which autograd would make in each direction."""
+
+    @staticmethod
+    def forward(context: Any, h: Tensor, neighbours: Tensor) -> Tensor:
+        context.save_for_backward(neighbours)
+        return F.embedding_bag(neighbours, F.pad(h, (0, 0, 0, 1)), mode="sum")
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        total = gradient.new_zeros(len(gradient) + 1, gradient.shape[1])
+        for column in context.saved_tensors[0].T:
+            total.index_add_(0, column, gradient)
+        return total[:-1], None
 
 
 class SageLayer(nn.Module):
@@ -27,10 +45,9 @@ class SageLayer(nn.Module):
 
     def forward(self, h: Tensor, neighbours: Tensor) -> Tensor:
         """h (N, inputs); neighbours (N, k), with N for a missing one."""
-        gathered = F.pad(h, (0, 0, 0, 1)).index_select(0, neighbours.flatten())
         degree = (neighbours < len(h)).sum(dim=1, keepdim=True).clamp(min=1)
-        mean = gathered.unflatten(0, neighbours.shape).sum(dim=1) / degree
-        return self.own(h) + self.around(mean)
+        both = torch.cat([h, NeighbourSum.apply(h, neighbours) / degree], dim=1)
+        return dense(both, torch.cat([self.own.weight, self.around.weight], 1), self.around.bias)
 
 
 class Model(Tagger):
