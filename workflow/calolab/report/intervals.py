@@ -58,6 +58,8 @@ def verdict(difference: Estimate, below: str, above: str) -> str:
 
 def from_disagreements(difference_pct: Array) -> Estimate:
     """Between two percentages. Resampling would take four disagreements to none as resolved."""
+    from scipy import stats  # slow to import, and most jobs need only the rest
+
     won, disputed = int((difference_pct > 0).sum()), int((difference_pct != 0).sum())
     if not disputed:
         return Estimate(0.0, 0.0, 0.0)
