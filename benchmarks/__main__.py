@@ -24,6 +24,7 @@ PARTS = {
     "transformer": networks.transformer,
     "graphsage": networks.graphsage,
     "predict": commands.predicting,
+    "scaling": commands.scaling,
     "generate": commands.generating,
     "idle": commands.idle_run,
     "steps": commands.pipeline_steps,

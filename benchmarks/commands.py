@@ -1,5 +1,7 @@
 """The commands and the Python interface, as users call them."""
 
+import subprocess
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,6 +20,7 @@ from calolab.files import read_json
 from calolab.training.jobs import infer
 
 SIZES = {"antineutron": (50, 100_000), "herd": (50, 10_000), "jets": (50, 4000)}
+MANY_EVENTS = (100_000, 1_000_000)
 GENERATED = (10, 2000)
 
 
@@ -53,6 +56,31 @@ def predicting(bench: Bench) -> Iterator[Result]:
             for name, values in found.items():
                 np.testing.assert_allclose(values, written[name][:events], rtol=1e-2, atol=1e-3)
             yield Result(f"`predict` in Python, {study}", f"{events:,} events", seconds)
+
+
+def _peak_mb(bench: Bench, *words: object) -> float:
+    """Of a command's own process. A child of this one would start from our own peak."""
+    script = (
+        "import sys; from calolab.cli import main; main(sys.argv[1:]); "
+        "print(open('/proc/self/status').read())"
+    )
+    status = subprocess.check_output(
+        [sys.executable, "-c", script, *map(str, words)], cwd=bench.scratch, text=True
+    )
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+
+
+def scaling(bench: Bench) -> Iterator[Result]:
+    """Memory must stay flat, and time grow no faster than the events."""
+    paths = [inputs.root_file(bench, "antineutron", events) for events in MANY_EVENTS]
+    words = ("predict", "antineutron", "-o", bench.scratch / "many.parquet")
+    times, peaks = bench.race(*(partial(_peak_mb, bench, *words, p) for p in paths), warm=False)
+    assert peaks[1] < 1.2 * peaks[0], peaks
+    few, many = (
+        f"{events:,} events in {mb:.0f} MB" for events, mb in zip(MANY_EVENTS, peaks, strict=True)
+    )
+    most = 1.1 * MANY_EVENTS[1] / MANY_EVENTS[0]
+    yield Result("`calolab predict antineutron`", many, times[1], few, times[0], most)
 
 
 def generating(bench: Bench) -> Iterator[Result]:

@@ -36,6 +36,7 @@ def job_folders(bench: Bench) -> list[Path]:
 
 
 def shard(bench: Bench, study: str, label: str | None = None) -> Path:
+    """The largest first shard in `work/`."""
     found = (bench.run / "work" / study / "simulate").glob(
         f"{label or SAMPLES[study]}-*/events.root"
     )

@@ -88,7 +88,7 @@ class PlainTransformer(nn.Module):
 
 
 def transformer(bench: Bench) -> Iterator[Result]:
-    for band, count in (("low", 128), ("high", 48)):
+    for band, count in (("low", 256), ("high", 160)):
         ours = inputs.fresh_network("herd", "transformer", "quick", max_hits=None, steps=1000)
         peer, table = PlainTransformer(ours), inputs.table(bench, "herd", f"{band}_0")
         sample = ours.batch(inputs.first_events(table, 3))

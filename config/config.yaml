@@ -68,12 +68,12 @@ antineutron:
       max_gradient_norm: 2
       resources: {events_per_second: 1_700, basis: measured on an AMD EPYC core}
 
-    # Table III. Each trains for about 15 minutes of one core.
+    # Table III. Each trains for about the same CPU time.
     retinanet:
       like: vic
       architecture: retinanet
       tables: [III]
-      steps: 5_600
+      steps: 6_800
       threads: 1
       resources: {events_per_second: 120, basis: measured on an AMD EPYC core}
     mask_rcnn:
@@ -168,7 +168,7 @@ antineutron:
       steps: 13_000
       resources: {events_per_second: 920}
 
-    # The ablations. A table's rows take the same steps, worth about 4 minutes of one core.
+    # The ablations. A table's rows take the same steps, about a quarter of Table III's.
     vic_short:
       like: vic
       tables: [II, IV, V, VI, VII]

@@ -4,8 +4,8 @@ antineutron:
   events: 75_000
   no_partners_events: 10_000
   models:
-    vic: {steps: 2_800}
-    retinanet: {steps: 2_800}
+    vic: {steps: 3_400}
+    retinanet: {steps: 3_400}
     mask_rcnn: {steps: 3_100}
     dino: {steps: 2_700}
     sfnet: {steps: 5_750}

@@ -317,8 +317,11 @@ claims:
         sample: high
         model: transformer
         metric: accuracy_pct
-        above: 90
-        note: The bound is ours. The accuracy table also holds it against one cut on the shower's width.
+        against: [lateral_cut]
+        above: 0
+        note: >-
+          The paper has no baseline. We ask that it beat one cut on the shower's width, which alone
+          comes near the published figure.
       - claim: XGBoost is more accurate than the Transformer.
         where: Tables 3 and 4
         published: 99.50% against 94.55%, from samples of very different size

@@ -7,7 +7,7 @@ antineutron:
   models:
     vic:
       momentum_layers: 2
-      steps: 5_600
+      steps: 6_800
       threads: 1
       resources: {events_per_second: 100, basis: measured on an AMD EPYC core}
       search: &fast_scan {trials: 3, trial_share: 0.1, space: {lr: [1.5e-3, 3.0e-3, 6.0e-3]}}

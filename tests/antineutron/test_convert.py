@@ -100,7 +100,7 @@ def test_json_gives_the_same_events_and_splits_as_root(tmp_path, encoding):
         ({"p_RM": [800.0, 500]}, "p_RM is 800; it must be GeV"),
         ({"p_RM": [0.8, 0]}, "entry 1: p_RM is 0; it must be positive"),
         ({"p_RM": [8e-4, 5e-4]}, "all are as slow; check layout.energy_unit"),
-        ({"evtid": [1.0, 2.5]}, "entry 1: evtid is 2.5; it must be a 64-bit integer"),
+        ({"evtid": [1.0, 2.5]}, "entry 1: evtid is 2.5; events are told apart by whole numbers"),
         ({"m_the": [[91, 88, 21.0], []]}, "m_the is 91; it must be radians"),
         ({"phi_RM": [-170.0, 57]}, "phi_RM is -170; it must be radians"),
         ({"m_the": [[1.59, 1.55, 0.1], []]}, "no crystal lies at m_the = 0.1"),
@@ -144,3 +144,15 @@ def test_the_real_events_keep_every_hit_in_its_box(tmp_path):
         assert ours == pytest.approx(
             dict(zip(map(tuple, image["xyxy"]), image["m_eng"], strict=True))
         )
+
+
+def test_json_keeps_its_units_beside_root_files_in_others(tmp_path):
+    (tmp_path / "f.json").write_text(json.dumps(COCO))
+    events = converted(tmp_path / "f.json", angle_unit="deg", hit_energy_unit="MeV")
+    assert_is_the_clean_sample(events)
+
+
+def test_labels_in_radians_beside_hits_in_degrees_are_refused(tmp_path):
+    degrees = {name: ak.Array(TREE[name]) * 180 / np.pi for name in ("m_phi", "m_the")}
+    with pytest.raises(CalolabError, match="all are as small as radians"):
+        converted(write_tree(tmp_path / "f.root", "TreeAna", TREE | degrees), angle_unit="deg")

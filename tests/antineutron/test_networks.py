@@ -32,7 +32,9 @@ SMALL |= {name: {"hits": 8} for name in FAMILIES[5:]}
 
 
 @pytest.mark.parametrize("name", FAMILIES + VARIANTS)
-def test_a_stored_network_answers_each_event_from_its_own_hits_alone(tmp_path, name):
+def test_a_stored_network_answers_each_event_from_its_own_hits_alone(tmp_path, name, monkeypatch):
+    # Untrained, a detector's empty places tie, so both ways must round alike.
+    monkeypatch.setattr("calolab.nn.dense.WORTHWHILE_PRODUCTS", float("inf"))
     network, events = network_of(name), random_events([0, 1, 200, 5])
     network.loss(network.batch(events))["loss"].backward()
     # A weight without a gradient would stop a training on several GPUs.

@@ -12,6 +12,7 @@ import uproot
 from calolab.antineutron.figures import particle_image
 from calolab.antineutron.grid import cell_at
 from calolab.antineutron.image_figures import WINDOW, average_image
+from calolab.antineutron.settings import BASELINES
 from calolab.events.predictions import read_predictions
 from support import CHECKOUT, calolab, make_events, read_csv, reference_file
 
@@ -105,6 +106,7 @@ def test_own_files_give_what_the_simulation_gave_and_real_events_get_metrics(fol
     name = "<script>$x_$"
     study = {
         "files": "my*.root",
+        "tables": [],
         "external": {name: str(reference_file("besiii_antineutron_50.json"))},
     }
     (tmp_path / "mine.yaml").write_text(json.dumps({"antineutron": study}))
@@ -123,6 +125,7 @@ def test_own_files_give_what_the_simulation_gave_and_real_events_get_metrics(fol
     results = tmp_path / "out/results/smoke"
     mine, ours = read_csv(results / "metrics.csv"), read_csv(folder / "results/smoke/metrics.csv")
     on_test = [m for m in ours if (m["study"], m["sample"]) == ("antineutron", "test")]
+    on_test = [m for m in on_test if m["model"] in (*BASELINES, "vic", "hitnet")]
     assert [m for m in mine if m["sample"] == "test"] == on_test
     real = {(m["model"], m["metric"]): m for m in mine if m["sample"] == name}
     assert {m["n"] for m in real.values()} == {"50"}

@@ -53,10 +53,10 @@ def test_a_run_through_slurm_asks_for_gpus_and_equals_a_local_one(vic_run, tmp_p
     jobs = [dict(re.findall(r"(\w+)=(\S*)", record)) for record in records]
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     asked = sorted((job["Partition"], job.get("TresPerJob", "")) for job in jobs)
-    # A training and two predictions; three shards, each with its conversion. The rest is local.
+    # A training and two predictions; three shards, each with its conversion; and Grad-CAM.
     assert [(p, re.findall(r"gpu:(\d)", t)) for p, t in asked] == [("cards", ["1"])] * 3 + [
         ("plain", [])
-    ] * 3
+    ] * 4
 
     local = read_csv(vic_run / "results/smoke/metrics.csv")
     assert read_csv(tmp_path / "results/smoke/metrics.csv") == [

@@ -219,3 +219,32 @@ def test_json_needs_no_annotations(model, tmp_path):
     found = predict("antineutron", model("antineutron"), "f.json")
     assert found["event"].tolist() == [7, 3]
     assert np.isnan(found["phi"]).tolist() == [False, True]
+
+
+def test_mev_is_noticed_in_one_short_event(model, refused, tmp_path):
+    events = events_of("herd", [12], [1])
+    write_clean("herd", tmp_path / "f.root", events | {"hit_e": 1000 * events["hit_e"]})
+    words = ("f.root", "-o", "out.csv", "--model", model("herd"))
+    refused("f.root.*hit_energy_unit", "predict", "herd", *words)
+
+
+def test_event_numbers_that_a_float_has_rounded(model, refused, tmp_path):
+    events = events_of("herd", [30, 30], np.array([2**25, 2**25 + 1], np.float32))
+    write_clean("herd", tmp_path / "f.root", events)
+    words = ("f.root", "-o", "out.csv", "--model", model("herd"))
+    refused("f.root.*too large for its float", "predict", "herd", *words)
+
+
+@pytest.mark.parametrize("make", [two_trees, cut_short, renamed])
+def test_only_predictions_are_ever_replaced(make, model, refused, tmp_path):
+    write_clean("herd", tmp_path / "f.root")
+    make("herd", tmp_path / "data.root")
+    words = ("predict", "herd", "f.root", "--model", model("herd"), "-o")
+    refused("data.root exists, and is not predictions", *words, "data.root")
+    for output in ("out.root", "out.parquet") * 2:
+        command(*words, output)
+
+
+def test_a_tilde_that_names_no_user(model, refused):
+    words = ("~data/f.root", "-o", "out.csv", "--model", model("herd"))
+    refused("~data/f.root: No such file", "predict", "herd", *words)

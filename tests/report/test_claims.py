@@ -148,6 +148,7 @@ def test_a_real_run_tests_every_claim_whose_models_it_has(smoke_run):
     folder = smoke_run(*STUDIES) / "results/smoke"
     for study in STUDIES:
         models = {m["model"] for m in read_csv(folder / "metrics.csv") if m["study"] == study}
+        models.discard("transformer")  # smoke trains it in the band that the paper does not
         (file,) = folder.parents[1].glob(f"work/report/claims/{study}-*/claims.json")
         verdicts = json.loads(file.read_text())
         for claim in verdicts["theirs"] + verdicts["ours"]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 
 import numpy as np
@@ -112,3 +113,15 @@ def test_what_cannot_be_compared_is_named(references):
     (run / "metrics.csv").write_text("study,sample\nherd")
     with pytest.raises(CalolabError, match="damaged"):
         command.compare(run)
+
+
+def test_a_pipelines_own_results_pass_until_a_model_is_spoiled(smoke_run, tmp_path):
+    results = smoke_run("jets") / "results/smoke"
+    shutil.copytree(results, tmp_path / "copy")
+    assert "agrees with" in calolab(tmp_path, "compare", "copy", results).stdout
+    metrics = tmp_path / "copy/metrics.csv"
+    row = r"^(jets,test,vae,recon_loss),[^,]*,[^,]*,[^,]*"
+    metrics.write_text(re.sub(row, r"\1,50,49,51", metrics.read_text(), flags=re.M))
+    done = calolab(tmp_path, "compare", "copy", results, check=False)
+    assert done.returncode == 1
+    assert "DIFFERS jets test vae recon_loss" in done.stdout

@@ -40,7 +40,8 @@ def disturb(events: Events, share: float, rng: np.random.Generator) -> Events:
     owner = np.concatenate([owner[kept], noisy])
     cell = np.concatenate([cell[kept], rng.integers(CELLS, size=len(noisy))])
     energy = np.concatenate([energy[kept], THRESHOLDS_GEV[0] + excess])
-    threshold = some(np.exp(rng.uniform(*np.log(THRESHOLDS_GEV), count)), 0)
+    lowest, highest = np.log(THRESHOLDS_GEV)
+    threshold = some(np.exp(rng.uniform(lowest, highest, count)), 0)
     read_out = np.flatnonzero(energy > threshold[owner])
     read_out = read_out[owner[read_out].argsort(kind="stable")]
     owner, cell, energy = owner[read_out], cell[read_out], energy[read_out]

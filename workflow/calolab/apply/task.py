@@ -101,7 +101,7 @@ class StudyTask:
 class CellTask(StudyTask):
     """For a calorimeter whose reader needs no setting but the layout."""
 
-    converter: ClassVar[ModuleType]
+    converter: ModuleType
 
     def read(self, path: Path) -> Iterator[Events]:
         return self.converter.read_raw(path, self.layout, labelled=False)

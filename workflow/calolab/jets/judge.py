@@ -22,7 +22,7 @@ from calolab.events.table import Events, EventTable, write_events
 from calolab.files import SCRATCH_PREFIX
 from calolab.jets.neighbours import coarse, nearest_distances
 from calolab.jets.observables import measure_rows
-from calolab.jets.settings import MIN_JUDGED_JETS, GraphSage, Judge
+from calolab.jets.settings import MIN_JUDGED_JETS, FixedGraphSage, Judge
 from calolab.jets.subset import JETS_AT_ONCE, drawn_rows
 from calolab.seeds import derive, stream
 from calolab.settings import Device
@@ -83,7 +83,7 @@ def network_scores(
     sides: list[Side],
     generated: Array,
     part: Array,
-    settings: GraphSage,
+    settings: FixedGraphSage,
     seed: int,
     device: Device,
     scratch: Path,
