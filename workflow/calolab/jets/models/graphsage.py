@@ -72,10 +72,11 @@ class Model(Tagger):
         features, neighbours, present = build_graphs(hits, self.settings.nodes, self.settings.k)
         h = self.scale(features)
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            h = F.relu(norm(layer(h, neighbours)))  # (N, width)
+            h = norm(layer(h, neighbours)).relu_()  # (N, width)
         # h ≥ 0, so zeros in the empty places change neither the maximum nor the sum.
-        places = present.flatten().nonzero()[:, 0]
-        h = h.new_zeros(present.numel(), h.shape[1]).index_copy(0, places, h)
+        if len(h) < present.numel():
+            places = present.flatten().nonzero()[:, 0]
+            h = h.new_zeros(present.numel(), h.shape[1]).index_copy(0, places, h)
         h = h.unflatten(0, present.shape)  # (jets, nodes, width)
         mean = h.sum(dim=1) / present.sum(dim=1, keepdim=True).clamp(min=1)
         return self.head(torch.cat([h.max(dim=1).values, mean], dim=1))
