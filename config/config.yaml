@@ -486,7 +486,7 @@ jets:
       zone_width: 48
       lr: 4.0e-3
       weight_decay: 0.05
-      steps: 1_000
+      steps: 300
       batch_size: 512
       warmup_steps: 20
       validations: 5

@@ -82,5 +82,5 @@ jets:
       validations: 10
       search: {trials: 8}
     sparse_swd:
-      steps: 5_000
+      steps: 2_500
       cascade: {steps: 6_000, validations: 10}

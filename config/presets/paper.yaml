@@ -229,6 +229,6 @@ jets:
           dropout: {low: 0.0, high: 0.2}
           weight_decay: {low: 0.05, high: 0.4, log: true}
     sparse_swd:
-      steps: 15_000
+      steps: 4_000
       batch_size: 1_024
       cascade: {turns: 1_024, lr: 4.0e-3, steps: 30_000, batch_size: 64, validations: 10}

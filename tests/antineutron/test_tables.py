@@ -81,8 +81,10 @@ def test_a_row_must_suit_the_users_vic_only_if_it_is_asked_for():
 def test_grad_cam_of_a_pooled_linear_layer_is_its_class_activation_map():
     torch.manual_seed(0)
     features, weights = torch.randn(1, 4, 6, 3, requires_grad=True), torch.randn(3)
-    (found,) = gradcam.grad_cam(features.mean(dim=(0, 1, 2)) @ weights, [features], -1)
-    torch.testing.assert_close(24 * found, (features[0] @ weights).relu().detach())
+    (gradient,) = torch.autograd.grad(features.mean(dim=(0, 1, 2)) @ weights, features)
+    for averaged in (True, False):
+        found = gradcam.grad_cam(gradient[0].movedim(2, 0), features[0].movedim(2, 0), averaged)
+        torch.testing.assert_close(24 * found, (features[0] @ weights).relu())
 
 
 @pytest.mark.parametrize("name", ["vic_short", "vic_resnet", "vic_convnext", "vic_swin"])

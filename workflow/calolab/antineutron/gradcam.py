@@ -2,10 +2,11 @@
 
 For the n-th model the file holds `maps_n`, (outputs, layers, 60, 120), of the one event `shown`;
 `near_n`, (outputs,), from all the events; and `layers_n`, the layers' numbers with the stem as 0.
-The outputs are the position's and the momentum's.
+The outputs are the position's and the momentum's, and then both again with each place's own gradient.
 """
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from torch import Tensor, nn
 
 from calolab.antineutron.sphere import degrees_between, unit_vectors
 from calolab.arrays import Array
+from calolab.events.cells import only_hits
 from calolab.events.splits import rows_of
 from calolab.events.table import Events, EventTable
 from calolab.training.model_file import load_network
@@ -28,14 +30,10 @@ CHANNELS_FIRST = ("resnet", "convnext")
 PATCHED = ("convnext", "swin")
 
 
-def grad_cam(output: Tensor, features: list[Tensor], channel_axis: int) -> list[Tensor]:
-    """For one image: each layer's channels, weighted by mean gradient, summed and cut at 0."""
-    gradients = torch.autograd.grad(output, features, retain_graph=True)
-    maps = []
-    for pair in zip(features, gradients, strict=True):
-        feature, gradient = (tensor.detach().movedim(channel_axis, 1)[0] for tensor in pair)
-        maps.append((gradient.mean(dim=(1, 2), keepdim=True) * feature).sum(dim=0).relu())
-    return maps
+def grad_cam(gradient: Tensor, feature: Tensor, averaged: bool = True) -> Tensor:
+    """(channels, rows, columns) to a map: the channels, weighted by gradient, summed, cut at 0."""
+    weights = gradient.mean(dim=(1, 2), keepdim=True) if averaged else gradient
+    return (weights * feature).sum(dim=0).relu()
 
 
 def on_image(cam: Tensor, image_width: int, patched: bool) -> Array:
@@ -53,28 +51,43 @@ def watched_layers(network: Any) -> dict[int, nn.Module]:
     stem = STEMS.get(network.settings.backbone.family, "entries.0")
     layers = [network.backbone.get_submodule(stem)]
     layers += [module for module in network.backbone.modules() if type(module).__name__ in BLOCKS]
-    # The last block's norm ignores scale, so before it a place's own share of the map cancels.
-    layers[-1] = network.stage_norms[-1]
+    layers[-1] = network.stage_norms[-1]  # what the heads read
     return {round(n): layers[round(n)] for n in np.linspace(0, len(layers) - 1, MOST_LAYERS)}
 
 
-def maps_of(network: Any, event: Events) -> Array:
-    """(2, layers, 60, 120): for the best anchor's score, and for ln p."""
+def _encode(network: Any, event: Events) -> tuple[list[Tensor], Any]:
     features: list[Tensor] = []
     hooks = [
         layer.register_forward_hook(lambda _, __, output: features.append(output))
         for layer in watched_layers(network).values()
     ]
-    logits, _, log_momentum = network.encode(network.batch(event))
+    encoded = network.encode(network.batch(event))
     for hook in hooks:
         hook.remove()
+    return features, encoded
 
+
+def maps_of(network: Any, event: Events) -> Array:
+    """(4, layers, 60, 120): for the best anchor's score and for ln p, each in both ways."""
+    features, (logits, _, log_momentum) = _encode(network, event)
+    # An empty place has features too, which would drown the map in a constant.
+    with torch.no_grad():
+        empty, _ = _encode(network, only_hits(event, np.zeros(event.offsets[-1], bool)))
     family, width = network.settings.backbone.family, network.settings.image_width
-    channel_axis = 1 if family in CHANNELS_FIRST else -1
-    outputs = (logits.max(), log_momentum[0, logits.argmax()])
+    axes = [1 if family in CHANNELS_FIRST else -1] * (len(features) - 1) + [-1]
+
+    def channels_first(layers: Iterable[Tensor]) -> list[Tensor]:
+        return [x.detach().movedim(axis, 1)[0] for x, axis in zip(layers, axes, strict=True)]
+
+    changes = channels_first(map(torch.sub, features, empty))
+    gradients = [
+        channels_first(torch.autograd.grad(output, features, retain_graph=True))
+        for output in (logits.max(), log_momentum[0, logits.argmax()])
+    ]
     cams = [
-        grad_cam(output, features[:-1], channel_axis) + grad_cam(output, features[-1:], -1)
-        for output in outputs
+        [grad_cam(*pair, averaged) for pair in zip(of_output, changes, strict=True)]
+        for averaged in (True, False)
+        for of_output in gradients
     ]
     return np.array([[on_image(cam, width, family in PATCHED) for cam in row] for row in cams])
 

@@ -11,7 +11,8 @@ from calolab.arrays import Array
 from calolab.events.table import EventTable
 from calolab.report.style import panels
 
-POSITION, MOMENTUM = range(2)
+OUTPUTS = ("position", "momentum", "position, by place", "momentum, by place")
+POSITION = 0
 COLUMNS = 3
 
 
@@ -55,11 +56,12 @@ class GradCams:
         return figure, axes.reshape(rows, columns)
 
     def by_output(self, networks: Mapping[str, str]) -> Any:
-        figure, axes = self._grid(len(networks), COLUMNS)
+        figure, axes = self._grid(len(networks) + 1, len(OUTPUTS))
         self._draw(axes[0, 0], "the event")
-        for row, (name, title) in zip(axes, networks.items(), strict=True):
-            self._last_layer(row[1], name, POSITION, f"{title}, position")
-            self._last_layer(row[2], name, MOMENTUM, f"{title}, momentum")
+        for row, (name, title) in zip(axes[1:], networks.items(), strict=True):
+            for output, what in enumerate(OUTPUTS):
+                self._last_layer(row[output], name, output, what)
+            row[0].set_ylabel(title)
         return figure
 
     def by_layer(self, networks: Mapping[str, str]) -> Any:

@@ -159,8 +159,9 @@ def present_attention(section: Section, results: Results, cams: GradCams) -> Non
     section.figure(
         "gradcam_outputs",
         "Grad-CAM at the backbone's last layer, for the best box's score and for the momentum (the "
-        "paper's Figure 11). The event is one of median energy, the plus is its label, and each "
-        f"map runs from zero, in black, to its own maximum. {cams.note}",
+        "paper's Figure 11), of the features less an empty image's. Maps by place take each "
+        "place's own gradient, not the mean. The event is one of median energy, the plus is its "
+        f"label, and each map runs from zero, in black, to its own maximum. {cams.note}",
         cams.by_output(backbones),
     )
     section.figure(

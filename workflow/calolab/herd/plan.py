@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from calolab.config import Config
 from calolab.herd import needs
-from calolab.herd.modules import scoring_module
+from calolab.herd.modules import WITH_TREES, scoring_module
 from calolab.herd.settings import (
     BANDS,
     BASELINE,
@@ -26,6 +26,7 @@ from calolab.report.contenders import Contender, Error
 from calolab.training.search_plan import left_to_search, train_with_search
 
 STUDY, CODE = "herd", "calolab.herd"
+NUMBA_CODE = f"{CODE}.shower"  # loaded first, so that its import counts as start-up
 OUTPUTS = {
     "simulate": "events.root",
     "convert": "events.arrow",
@@ -115,7 +116,15 @@ class Planner:
     def features(self, tables: list[Job]) -> list[Job]:
         call, settings = "features:write_features", self.config.herd.features
         return [
-            self.add("features", t.label, call, needs=t.needs, table=t, settings=settings)
+            self.add(
+                "features",
+                t.label,
+                call,
+                needs=t.needs,
+                loads=[NUMBA_CODE],
+                table=t,
+                settings=settings,
+            )
             for t in tables
         ]
 
@@ -174,12 +183,13 @@ class Planner:
         study = self.config.herd
         share = study.splits.validation + study.splits.test
         held_out = int(share * sum(self.events_in(band, tables) for band in BANDS))
+        loads = [scoring_module(model.architecture), model_module(STUDY, model.architecture)]
         return self.add(
             "predict",
             trained.label,
             "scoring:predict",
             needs=needs.prediction(model, held_out),
-            loads=[scoring_module(model.architecture), model_module(STUDY, model.architecture)],
+            loads=loads + [NUMBA_CODE] * (model.architecture in WITH_TREES),
             model=trained,
             tables=tables,
             splits=splits,

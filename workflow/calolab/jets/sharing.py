@@ -83,12 +83,12 @@ class Sharing(nn.Module):
         logs = [hits, excess, excess / hits, bound / excess, free.sum(1), 1 + filled.sum(1)]
         budget = torch.column_stack([torch.stack(logs, dim=1).log() / 2, hits == 1])
 
-        planes = seen[:, :, self.known].log1p()
+        planes = (1 + seen[:, :, self.known]).log_()  # log1p would take half of the sampling's time
         planes = planes[..., 0] + planes[..., 1] if level.side == SIDE else planes.flatten(2)
         near = F.linear(planes.transpose(1, 2).contiguous(), level.kernels)
         near = near.unflatten(2, (PLACES, len(KERNELS))).transpose(1, 2).flatten(2) / 2
         local = torch.cat([near, level.log_radius[parent, :, None]], dim=2)
-        around = rows_at(scene.coarser, jet, level.around[parent]).flatten(1).log1p()
+        around = (1 + rows_at(scene.coarser, jet, level.around[parent]).flatten(1)).log_()
         parts = [planes.flatten(1), around, level.position[parent], scene.jet_features[jet], budget]
         return View(torch.cat(parts, dim=1), budget, local, free, hits, excess, bound)
 

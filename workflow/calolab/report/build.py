@@ -4,6 +4,7 @@ import base64
 import os
 import shutil
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -103,8 +104,12 @@ def build(
     config: dict[str, Any],
     input_files: list[tuple[str, str]],
     template: str,
+    departing: Sequence[str] = (),
 ) -> None:
-    """`template` is the page's checksum, which puts it in the job's key."""
+    """`template` is the page's checksum, which puts it in the job's key.
+
+    `departing` names the studies whose settings are not their preset's.
+    """
     rows = [row for path in metrics for row in read_metrics(path)]
     write_metrics(output / "metrics.csv", rows)
     costs = _costs(job_folders)
@@ -122,4 +127,5 @@ def build(
         costs=by_step,
         graphs={study: layout(study, stages) for study in verdicts},
         origin=origin,
+        departing=departing,
     )

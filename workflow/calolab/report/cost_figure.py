@@ -51,7 +51,8 @@ def error_against_cost(
             if each.sample != error.sample or estimate is None:
                 continue
             value, look = abs(estimate.value - error.perfect), looks.get(each.name, minor)
-            bar = 0 if each.minor else (estimate.high - estimate.low) / 2
+            arms = [[estimate.value - estimate.low], [estimate.high - estimate.value]]
+            bar = None if each.minor else arms[:: -1 if estimate.value <= error.perfect else 1]
             for axis, cost in zip(pair, costs_of(each), strict=True):
                 if math.isfinite(cost):
                     axis.errorbar(cost, value, bar, linestyle="none", **look)
@@ -81,7 +82,7 @@ def present(
             section.heading("Error against cost")
             section.figure(
                 "error_against_cost",
-                "Each model's test error, with the width of its 95% interval, against "
+                "Each model's test error, with its 95% interval, against "
                 "the time of its final training and the rate at which the pipeline applied it. "
                 "Times are those of one CPU core, or wall time on a GPU, without the start of the "
                 "process. A dotted line is a method that needs no training.",

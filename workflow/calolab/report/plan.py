@@ -1,9 +1,10 @@
 """The jobs that judge each study's claims and gather the studies into one report."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
-from calolab.config import Config
+from calolab.config import Config, load_config
 from calolab.paths import PACKAGE
 from calolab.pipeline.plan import Job, Needs, Plan, StudyResults, upstream
 from calolab.pipeline.published import study_claims
@@ -13,16 +14,29 @@ PATH_KEYS = {"files", "external", "vheat_checkpoint"}
 PER_EVENT_ARGUMENTS = ("predictions", "reconstructions")
 
 
-def public_settings(config: Config, studies: Iterable[str]) -> dict[str, Any]:
+def _without_paths(tree: Any) -> Any:
     """Paths say nothing to a reader elsewhere; the input files' checksums stand for them."""
+    if not isinstance(tree, dict):
+        return tree
+    return {key: _without_paths(value) for key, value in tree.items() if key not in PATH_KEYS}
 
-    def without_paths(tree: Any) -> Any:
-        if not isinstance(tree, dict):
-            return tree
-        return {key: without_paths(value) for key, value in tree.items() if key not in PATH_KEYS}
 
+def public_settings(config: Config, studies: Iterable[str]) -> dict[str, Any]:
     settings = config.model_dump(mode="json", include={"preset", "seed", "device", *studies})
-    return without_paths(settings)
+    return _without_paths(settings)
+
+
+@cache
+def _preset(name: str) -> Config:
+    return load_config({"preset": name})
+
+
+def _departs(plan: Plan, config: Config, study: str) -> bool:
+    """Whether the study's settings, paths aside, are other than its preset's."""
+    if not _without_paths(plan.overrides.get(study)):
+        return False
+    ours, presets = (public_settings(c, [study])[study] for c in (config, _preset(config.preset)))
+    return ours != presets
 
 
 def _plan_claims(plan: Plan, study: str, results: StudyResults) -> Job:
@@ -62,5 +76,6 @@ def plan_report(plan: Plan, config: Config, studies: Mapping[str, StudyResults])
         stages=stages_of(jobs, plan.fingerprints),
         config=public_settings(config, studies),
         input_files=sorted({(f.path.name, f.checksum) for j in jobs for f in j.user_files}),
+        departing=[study for study in studies if _departs(plan, config, study)],
         template=plan.fingerprints.checksum(PACKAGE / "report/report.html.j2"),
     )
