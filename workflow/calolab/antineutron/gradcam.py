@@ -2,7 +2,7 @@
 
 For the n-th model the file holds `maps_n`, (outputs, layers, 60, 120), of the one event `shown`;
 `near_n`, (outputs,), from all the events; and `layers_n`, the layers' numbers with the stem as 0.
-The outputs are the position's and the momentum's, and then both again with each place's own gradient.
+The outputs are the position's and the momentum's, then both with each place's own gradient.
 """
 
 import math
