@@ -18,8 +18,8 @@ antineutron:
     sfnet_short: {steps: 1_500}
 
 herd:
-  events: {low: 66_000, high: 1_600}
-  splits: {test: 0.3} # as many low-band test events as `desktop` has
+  events: {low: 56_000, high: 1_600}
+  splits: {test: 0.35} # about as many low-band test events as `desktop` has
   cut_check_events: {low: 2_000, high: 0}
   models:
     xgboost: {search: {trials: 8}}
