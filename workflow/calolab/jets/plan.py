@@ -198,7 +198,7 @@ class Planner:
     def apply(self, step: str, name: str, call: str, output: str, **arguments: Any) -> Job:
         model, seeded = self.models[name], {"seed": self.config.seed, "device": self.config.device}
         minutes = 0.2 + (self.autoencoders | self.cascades)[name].needs.minutes / 2
-        needs = Needs(memory_mb=4000, minutes=minutes, gpus=1, basis="at most half the training")
+        needs = Needs(memory_mb=8000, minutes=minutes, gpus=1, basis="at most half the training")
         arguments |= seeded | {"needs": needs, "loads": model.order["modules"]}
         return self.add(step, name, call, output, model=model, **arguments)
 
