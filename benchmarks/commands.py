@@ -94,7 +94,7 @@ def generating(bench: Bench) -> Iterator[Result]:
 
 
 def idle_run(bench: Bench) -> Iterator[Result]:
-    (bench.scratch / "Snakefile").write_text("rule all:\n    input: []\n")
+    (bench.scratch / "Snakefile").write_text("rule all:\n    input: 'Snakefile'\n")
     ours = partial(python, bench.run, "calolab", "run", "--preset", bench.preset)
     if "Nothing to be done" not in ours("-n"):
         raise SystemExit(

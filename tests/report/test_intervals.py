@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from calolab.report.intervals import Estimate, bootstrap, from_disagreements, verdict
+from calolab.report.accuracies import accuracy_difference
+from calolab.report.intervals import Estimate, bootstrap, verdict
 from calolab.report.metrics import Metric, read_metrics, write_metrics
 from calolab.report.section import Section
 from support import read_csv
@@ -57,7 +58,13 @@ def test_a_table_spreads_its_intervals_over_columns(tmp_path):
 
 @pytest.mark.parametrize(("won", "lost"), [(4, 0), (6, 0), (12, 4), (3, 15), (0, 0)])
 def test_two_accuracies_are_resolved_where_mcnemars_exact_test_is(won, lost):
-    found = from_disagreements(np.repeat([100, -100, 0], [won, lost, 200 - won - lost]))
+    found = accuracy_difference(np.repeat([100, -100, 0], [won, lost, 200 - won - lost]))
     assert found.value == pytest.approx((won - lost) / 2)
     p = 2 * stats.binom.cdf(min(won, lost), won + lost, 0.5)
     assert (found.low > 0 or found.high < 0) == (p < 0.05)
+
+
+def test_a_one_sided_lead_keeps_the_uncertainty_of_its_count():
+    found = accuracy_difference(np.repeat([100, 0], [400, 9600]))
+    half_width = 196 * np.sqrt(0.04 * 0.96 / 10_000)
+    assert (found.low, found.high) == pytest.approx((4 - half_width, 4 + half_width), abs=0.05)

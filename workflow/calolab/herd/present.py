@@ -13,8 +13,9 @@ from calolab.herd.present_model import Trained, present_model
 from calolab.herd.rejection import EFFICIENCIES_PCT, PIVOT_GEV
 from calolab.herd.scores import Predictions, Scored, read_scores
 from calolab.herd.settings import Spectra
+from calolab.report.accuracies import accuracy_difference
 from calolab.report.classification import auc_difference
-from calolab.report.intervals import from_disagreements, verdict
+from calolab.report.intervals import verdict
 from calolab.report.metrics import Metric, read_metrics
 from calolab.report.section import Cell, Section
 from calolab.training.model_card import read_card
@@ -60,7 +61,7 @@ def paired_rows(samples: dict[str, Scored]) -> Rows:
             if not len(shared):
                 continue
             ours, theirs, electron = shared.scores(model), shared.scores(other), shared.electron
-            accuracy = from_disagreements(
+            accuracy = accuracy_difference(
                 100.0 * ((ours > 0.5) == electron) - 100 * ((theirs > 0.5) == electron)
             )
             area = auc_difference(electron, ours, theirs)

@@ -10,8 +10,9 @@ import numpy as np
 
 from calolab.arrays import Array
 from calolab.files import write_json
+from calolab.report.accuracies import accuracy_difference
 from calolab.report.classification import auc_difference
-from calolab.report.intervals import Estimate, bootstrap, from_disagreements, verdict
+from calolab.report.intervals import Estimate, bootstrap, verdict
 from calolab.report.metrics import Metric, read_metrics
 from calolab.report.settings import Claim, StudyClaims
 from calolab.report.verdicts import FAILS, HOLDS, NOT_RUN, overall
@@ -54,7 +55,7 @@ def paired(own: Array | Ranking, rival: Array | Ranking, ratio: bool) -> Estimat
         return None if ratio else auc_difference(own.labels, own.scores, rival.scores)
     both = np.array([own, rival], float)
     if not ratio and np.isin(both, (0, 100)).all():
-        return from_disagreements(both[0] - both[1])
+        return accuracy_difference(both[0] - both[1])
     return bootstrap(both, _ratio_of_means) if ratio else bootstrap(both[0] - both[1])
 
 
