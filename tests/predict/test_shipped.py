@@ -40,7 +40,7 @@ def test_the_shipped_model_points_at_real_anti_neutrons(tmp_path):
     found = np.array([[float(row["phi"]), float(row["theta"])] for row in rows])
     true = np.array([[labels[int(row["event"])][k] for k in ("phi_RM", "the_RM")] for row in rows])
     assert len(rows) == 50
-    # Clustering misses by 14° on average, and a wrong convention for an angle by some 90°.
+    # Clustering misses by 19° on average, and a wrong convention for an angle by some 90°.
     assert degrees_between(unit_vectors(*found.T), unit_vectors(*true.T)).mean() < 18
 
 
