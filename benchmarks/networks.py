@@ -10,11 +10,10 @@ import torch
 from scipy.spatial import cKDTree
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric.data import Batch as GraphBatch
-from torch_geometric.data import Data
-from torch_geometric.nn import SAGEConv, global_max_pool, global_mean_pool
 
 from benchmarks import inputs
+from benchmarks.geometric import Batch as GraphBatch
+from benchmarks.geometric import Data, SAGEConv, global_max_pool, global_mean_pool
 from benchmarks.timing import Bench, Result
 from calolab.events.table import Events
 from calolab.herd.models.transformer import sine_encoding
@@ -138,7 +137,7 @@ class PygSage(nn.Module):
 
     def forward(self, jets: Events) -> Tensor:
         place, gev = np.stack([jets.hits["ieta"], jets.hits["iphi"]], axis=1), energies_of(jets)
-        spans = map(slice, jets.offsets[:-1], jets.offsets[1:])
+        spans = map(slice, jets.offsets[:-1], jets.offsets[1:], strict=True)
         graphs = GraphBatch.from_data_list([self.graph(place[s], gev[s]) for s in spans])
         h = graphs.x
         for layer, norm in zip(self.layers, self.norms, strict=True):

@@ -66,7 +66,7 @@ def features_of_one(position: Array, energy: Array) -> Array:
 
 def per_event_numpy(events: Events) -> Array:
     cell, energy = events.hits["cell"], events.hits["energy"].astype(np.float64)
-    spans = map(slice, events.offsets[:-1], events.offsets[1:])
+    spans = map(slice, events.offsets[:-1], events.offsets[1:], strict=True)
     return np.array([features_of_one(CENTRES_CM[cell[span]], energy[span]) for span in spans])
 
 

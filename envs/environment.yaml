@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.14
+  - immutables  # PyPI has no wheel of it, and building one needs a compiler
   - pip
   - pip:
       - -r requirements.txt

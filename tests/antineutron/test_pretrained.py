@@ -110,7 +110,7 @@ def test_resnet_starts_from_imagenet_takes_a_step_and_loads_offline(tmp_path, mo
     body = rows_in("paper")["vic_resnet_pretrained"].backbone
     try:
         theirs = timm.create_model("resnet50.a1_in1k", pretrained=True).eval()
-    except (HfHubHTTPError, LocalEntryNotFoundError):
+    except HfHubHTTPError, LocalEntryNotFoundError:
         pytest.skip("timm's hub cannot be reached")
     prepare(tmp_path / "weights", body, 120, None)
     changes = {"backbone": {"pretrained": True}, "image_width": 120, "batch_size": 2}

@@ -4,8 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from torch_geometric.nn import SAGEConv, global_max_pool, global_mean_pool
 
+from benchmarks.geometric import SAGEConv, global_max_pool, global_mean_pool
 from calolab.events.table import Events
 from calolab.jets.graphs import build_graphs
 from calolab.jets.grid import energies_of

@@ -15,8 +15,8 @@ from calolab.config import load_config
 from predict.samples import COUNTS, write_clean
 from support import CHECKOUT, read_csv, reference_file
 
-SOURCES = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "Snakefile")
-SOURCES += ("workflow", "config", "results/reference")
+SOURCES = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".python-version", "Snakefile")
+SOURCES += ("envs", "workflow", "config", "results/reference")
 
 
 def run(*words, **options):

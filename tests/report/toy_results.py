@@ -60,5 +60,8 @@ def toy_results(folder, rows=ROWS, preset="quick", sections=(), weights=10, sour
         input_files=[],
         template="",
     )
+    # As from a clean commit, whatever the state of this checkout.
+    origin = json.loads((work / "built/provenance.json").read_text())
+    (work / "built/provenance.json").write_text(json.dumps(origin | {"commit": "0" * 40}))
     publish(work / "built", folder, work / "publish/stamp.json")
     return folder

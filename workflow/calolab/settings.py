@@ -49,7 +49,7 @@ def mapping_only(*branches: str) -> AfterValidator:
     """For `layout`, which can map only the branches that a study reads."""
     branches += ("n_hit",)
 
-    def check(layout: "Layout") -> "Layout":
+    def check(layout: Layout) -> Layout:
         for name in sorted(layout.branches.keys() - branches):
             raise ValueError(f"no branch {name} to map; the nearest is {nearest(name, branches)}")
         return layout

@@ -79,7 +79,7 @@ def maps_of(network: Any, event: Events) -> Array:
     def channels_first(layers: Iterable[Tensor]) -> list[Tensor]:
         return [x.detach().movedim(axis, 1)[0] for x, axis in zip(layers, axes, strict=True)]
 
-    changes = channels_first(map(torch.sub, features, empty))
+    changes = channels_first(map(torch.sub, features, empty, strict=True))
     gradients = [
         channels_first(torch.autograd.grad(output, features, retain_graph=True))
         for output in (logits.max(), log_momentum[0, logits.argmax()])

@@ -66,12 +66,12 @@ class StudyTask:
 
         return predictor_of(self.network(model), device)
 
-    def network(self, model: Path) -> "Network":
+    def network(self, model: Path) -> Network:
         from calolab.training.model_file import load_network
 
         return load_network(model)
 
-    def hit_network(self, model: Path) -> "Network":
+    def hit_network(self, model: Path) -> Network:
         if (architecture := read_card(model)["settings"]["architecture"]) != "hitnet":
             raise CalolabError(f"{model} holds no hit network: its architecture is {architecture}")
         return self.network(model)

@@ -32,7 +32,7 @@ TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except (CalolabError, MemoryError):
+    except CalolabError, MemoryError:
         raise
     except Exception as error:  # a damaged file can raise anything from inside uproot
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -40,7 +40,7 @@ def load_scorer(path: Path, device: Device = "cpu") -> Scorer:
     return lambda events: {"score": score(events) if len(events) else np.zeros(0)}
 
 
-def hit_network(path: Path) -> "Network":
+def hit_network(path: Path) -> Network:
     """The network of a `hitnet` file, or the one inside a `combined` file."""
     if (architecture := _architecture(path)) not in ("hitnet", "combined"):
         raise CalolabError(f"{path} holds no hit network: its architecture is {architecture}")

@@ -41,5 +41,5 @@ class Task(CellTask):
     def predictor(self, model: Path, device: Device) -> Predictor:
         return scoring.load_scorer(model, device)
 
-    def hit_network(self, model: Path) -> "Network":
+    def hit_network(self, model: Path) -> Network:
         return scoring.hit_network(model)

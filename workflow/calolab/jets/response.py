@@ -36,7 +36,7 @@ class Particles(NamedTuple):
     phi: Array
     pdg: Array
 
-    def where(self, kept: Array) -> "Particles":
+    def where(self, kept: Array) -> Particles:
         return Particles(*(values[kept] for values in self))
 
 

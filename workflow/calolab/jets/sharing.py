@@ -33,7 +33,7 @@ class Scene(NamedTuple):
     jet_features: Tensor  # (jets, JET_FEATURES)
 
     @classmethod
-    def of(cls, grid: Tensor, coarser: Tensor, outline: Tensor, y: Tensor) -> "Scene":
+    def of(cls, grid: Tensor, coarser: Tensor, outline: Tensor, y: Tensor) -> Scene:
         features = torch.column_stack([outline.flatten(1).log1p(), y])
         return cls(grid, coarser, torch.cat([outline, coarser[:, :-1]], dim=1), features)
 

@@ -82,7 +82,7 @@ def clustered(momenta: Any, settings: Collisions) -> list[list[Jet]]:
     found = fastjet.ClusterSequence(vectors, definition).inclusive_jets(settings.min_jet_pt_gev)
     pt, eta, phi = direction(found)
     mass_squared = ak.flatten(found["E"]).to_numpy() ** 2 - (pt * np.cosh(eta)) ** 2
-    jets = list(map(Jet, pt, eta, phi, np.sqrt(np.maximum(mass_squared, 0))))
+    jets = list(map(Jet, pt, eta, phi, np.sqrt(np.maximum(mass_squared, 0)), strict=True))
     edges = offsets_of(ak.num(found).to_numpy())
     return [
         sorted((jet for jet in jets[a:b] if abs(jet.eta) < settings.max_jet_eta), reverse=True)

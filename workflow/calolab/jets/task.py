@@ -71,7 +71,7 @@ class Task(StudyTask):
         energies = 250 * gev / (gev.sum() or 1) / (self.settings.unit_gev or 1)
         return dict(zip(self.branches.per_hit, (*place, *energies), strict=True))
 
-    def network(self, model: Path) -> "Network":
+    def network(self, model: Path) -> Network:
         from calolab.jets.tagger import Tagger
 
         if not isinstance(network := super().network(model), Tagger):

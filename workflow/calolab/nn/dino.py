@@ -27,7 +27,7 @@ class Detections(NamedTuple):
     boxes: Tensor
     features: Tensor
 
-    def part(self, queries: slice) -> "Detections":
+    def part(self, queries: slice) -> Detections:
         return Detections(*(tensor[:, queries] for tensor in self))
 
 

@@ -31,7 +31,7 @@ PINS_THAT_MATTER = {
     "torch": "torch",
     "torchvision": "torchvision",
     "weaver": "weaver-core",
-    "xgboost": "xgboost-cu13",
+    "xgboost": "xgboost",
 }
 
 
@@ -64,18 +64,6 @@ def _imports(tree: ast.AST) -> Iterator[str]:
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-class _WithoutFStrings(ast.NodeTransformer):
-    """Python's versions choose different quotes for them."""
-
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        parts = [self.visit(part) for part in node.values if getattr(part, "value", None) != ""]
-        return ast.List([ast.Constant("f"), *parts], ast.Load())
-
-    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.AST:
-        parts = [node.value, ast.Constant(node.conversion), node.format_spec or ast.Constant("")]
-        return ast.List([self.visit(part) for part in parts], ast.Load())
-
-
 def _read_module(path: Path) -> dict[str, Any]:
     tree = ast.parse(path.read_bytes())
     for node in ast.walk(tree):
@@ -87,9 +75,7 @@ def _read_module(path: Path) -> dict[str, Any]:
                     isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
                 )
             ]
-    # Unlike `ast.dump`, this is the same in every Python version.
-    logic = ast.unparse(_WithoutFStrings().visit(tree))
-    return {"logic": digest(logic), "imports": sorted(set(_imports(tree)))}
+    return {"logic": digest(ast.unparse(tree)), "imports": sorted(set(_imports(tree)))}
 
 
 def _checksum(path: Path) -> str:

@@ -22,7 +22,7 @@ def _started(pid: int) -> str | None:
     """When a living process started, which tells it from a later one with its number."""
     try:
         state, *fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except (FileNotFoundError, ProcessLookupError):
+    except FileNotFoundError, ProcessLookupError:
         return None
     return None if state == "Z" else fields[18]
 

@@ -57,7 +57,7 @@ class Job:
     key: str
     output_name: str
     needs: Needs
-    after: tuple["Job", ...] = field(repr=False)
+    after: tuple[Job, ...] = field(repr=False)
     user_files: tuple[UserFile, ...] = field(repr=False)
     order: dict[str, Any] = field(repr=False)
     """All that the job's process needs; written beside the output as job.json."""

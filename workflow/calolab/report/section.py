@@ -29,7 +29,7 @@ class Section:
         self.folder, self.study = folder, study
         self.blocks: list[dict[str, Any]] = []
 
-    def __enter__(self) -> "Section":
+    def __enter__(self) -> Section:
         return self
 
     def __exit__(self, *_: object) -> None:
