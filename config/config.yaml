@@ -438,6 +438,7 @@ jets:
       architecture: swd
       widths: [8, 16, 32, 32]
       start_empty: true
+      gain: 100
       latent: 128
       directions: 50
       swd_weight: 10

@@ -27,6 +27,9 @@ class Line(Network):
         x = torch.tensor(events.sum(events.hits["x"]), dtype=torch.float32)[:, None]
         return {"x": x, "y": torch.tensor(events.columns["y"], dtype=torch.float32)[:, None]}
 
+    def predict(self, batch):
+        return {"y": self.layers(batch["x"])[:, 0]}
+
     def loss(self, batch):
         return {"loss": (self.layers(batch["x"]) - batch["y"]).square().mean()}
 

@@ -209,6 +209,7 @@ jets:
       train_events: 1_000
       widths: [32, 64, 128, 128]
       start_empty: false
+      gain: 1
       lr: 1.0e-3
       schedule: constant
       warmup_steps: 0

@@ -79,6 +79,7 @@ jets:
       train_events: 64
       widths: [4, 4, 4, 4]
       start_empty: false
+      gain: 1
       latent: 8
       steps: 6
       batch_size: 8

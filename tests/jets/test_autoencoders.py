@@ -6,6 +6,7 @@ import torch
 from torch.distributions import Normal, kl_divergence
 
 from calolab.config import load_config
+from calolab.errors import CalolabError
 from calolab.events.splits import SPLITS
 from calolab.events.table import EventTable
 from calolab.jets import transport
@@ -15,6 +16,7 @@ from calolab.jets.settings import LatentGenerator
 from calolab.jets.subset import select
 from calolab.jets.tensors import hit_tensors, log_images
 from calolab.training import jobs
+from calolab.training.loop import Trainer
 from calolab.training.model_card import read_card
 from calolab.training.model_file import build_network, load_network
 from jets.samples import random_jets, toy_jets, write_table
@@ -59,6 +61,25 @@ def test_a_decoder_can_start_from_the_empty_image():
     for empty in (True, False):
         model = network(SMOKE["swd"].model_copy(update={"start_empty": empty}))
         assert model.rebuild(x).any() != empty
+
+
+def test_the_gain_only_rescales_the_first_and_the_last_layer():
+    x = log_images(hit_tensors(random_jets([50, 300])))
+    scaled, plain = (network(SMOKE["swd"].model_copy(update={"gain": g})) for g in (100, 1))
+    with torch.no_grad():
+        plain.encoder[0].weight *= 100
+        for parameter in plain.decoder[-1].parameters():
+            parameter /= 100
+    torch.testing.assert_close(scaled.rebuild(x), plain.rebuild(x))
+
+
+@pytest.mark.parametrize("name", ["vae", "swd"])
+def test_an_autoencoder_whose_relus_are_dead_is_no_result(name, table):
+    model = network(SMOKE[name])
+    with torch.no_grad():
+        [layer for layer in model.decoder if hasattr(layer, "bias")][-2].bias.fill_(-100)
+    with pytest.raises(CalolabError, match="gives the same rebuilt image whatever its input"):
+        Trainer(model, EventTable([table]), 1).fit()
 
 
 def test_no_constant_image_beats_the_weighted_mean(table):

@@ -41,6 +41,27 @@ def test_it_stops_when_the_loss_is_no_number(tmp_path):
         Trainer(Line(optimizer="sgd", lr=1e6), line_table(tmp_path / "events"), 1).fit()
 
 
+class TwoHeads(Line):
+    """Beside the line, a head whose ReLU is dead."""
+
+    def predict(self, batch):
+        return super().predict(batch) | {"energy": 3 + (-batch["x"].square()).relu()[:, 0]}
+
+
+def test_a_network_that_ignores_its_input_has_failed(tmp_path):
+    network = Line(steps=2)
+    network.layers.insert(0, torch.nn.Threshold(1e9, 0))
+    with pytest.raises(CalolabError, match="training failed: the network gives the same y what"):
+        Trainer(network, line_table(tmp_path / "events"), 1).fit()
+
+
+def test_so_has_one_with_a_dead_head_once_it_has_had_time_to_learn(tmp_path):
+    table = line_table(tmp_path / "events")
+    assert Trainer(TwoHeads(steps=2), table, 1).fit()[-1]["step"] == 2
+    with pytest.raises(CalolabError, match="gives the same energy whatever its input"):
+        Trainer(TwoHeads(), table, 1).fit()
+
+
 def test_killed_and_resumed_equals_left_alone(tmp_path, capsys):
     for name in ("alone", "killed"):
         line_table(tmp_path / name / "events")

@@ -107,6 +107,10 @@ class Estimator(Network):
     def predict(self, batch: Batch) -> Batch:
         return self.estimates(self.encode(batch))
 
+    def outputs(self, batch: Batch) -> Batch:
+        found = self.predict(batch)
+        return {"direction": unit_vectors_of(found), "momentum": found["momentum"]}
+
     def validation_terms(self, batch: Batch) -> Batch:
         encoded = self.encode(batch)
         found = self.estimates(encoded)

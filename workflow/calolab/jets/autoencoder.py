@@ -69,6 +69,9 @@ class Autoencoder(Network):
         x = self.images(batch)
         return self.compare(self.rebuild(x), x)
 
+    def outputs(self, batch: Batch) -> dict[str, Tensor]:
+        return {"rebuilt image": self.rebuild(self.images(batch))}
+
 
 class SlicedAutoencoder(Autoencoder):
     """L = error(x̂, x) + λ SWD(z, N(0, I)), with z = encoder(x) and x̂ = decoder(z)."""

@@ -120,6 +120,7 @@ class Swd(Sliced):
     architecture: Literal["swd"]
     widths: Annotated[Widths, Field(max_length=6)]
     start_empty: bool
+    gain: PositiveFloat = 1.0
 
 
 class MnistSwd(Sliced):

@@ -18,6 +18,7 @@ from calolab.events.table import Events, EventTable
 from calolab.files import atomic
 from calolab.progress import Progress, announce
 from calolab.seeds import derive, stream
+from calolab.training.collapse import collapsed_outputs
 from calolab.training.device import half_precision, mixed_precision, reseed
 from calolab.training.network import Network
 from calolab.training.schedule import BatchOrder, learning_rate
@@ -28,8 +29,8 @@ History = list[dict[str, float]]
 """For each validation: `step`, `score`, and each term as `train_NAME` and `validation_NAME`."""
 
 
-class DivergedError(CalolabError):
-    """The loss is no longer a number."""
+class FailedTrainingError(CalolabError):
+    """The loss is no longer a number, or the network ignores its input."""
 
 
 @dataclass
@@ -107,6 +108,7 @@ class Trainer:
                 saved = time.monotonic()
         self.network.load_state_dict(state.best_weights)
         self.network.eval()
+        self._require_alive()
         return state.history
 
     def take_step(self, events: Events) -> float:
@@ -141,9 +143,17 @@ class Trainer:
 
     def _require_finite(self, what: str, value: float) -> None:
         if not math.isfinite(value):
-            raise DivergedError(
+            raise FailedTrainingError(
                 f"the {what} became {value} at step {self.state.step}; "
                 f"try a lower lr than {self.settings.lr:g}"
+            )
+
+    def _require_alive(self) -> None:
+        reseed(self.network.device, derive(self.seed, "alive"))
+        if constant := collapsed_outputs(self.network, self.table, self.order.rows):
+            raise FailedTrainingError(
+                f"the training failed: the network gives the same {' and '.join(constant)} "
+                f"whatever its input; try a lower lr than {self.settings.lr:g}, or another seed"
             )
 
     def _validation_terms(self) -> dict[str, float]:

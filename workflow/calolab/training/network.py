@@ -43,6 +43,10 @@ class Network(nn.Module):
         """One row per event, from the inputs alone."""
         raise NotImplementedError
 
+    def outputs(self, batch: Batch) -> dict[str, Tensor]:
+        """What must depend on the input, or the training has failed. Rows are compared."""
+        return self.predict(batch)
+
     def validation_terms(self, batch: Batch) -> dict[str, Tensor]:
         """Means over the batch. The weights with the lowest `score`, else `loss`, are kept."""
         return self.loss(batch)

@@ -132,7 +132,7 @@ def tell(output: Path, strategy: Strategy, journal: Path | None, outcomes: list[
 def best_trial(trials: Sequence[FrozenTrial]) -> FrozenTrial:
     complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
     if not complete:
-        raise CalolabError("every trial of the search diverged or overflowed the GPU; see its log")
+        raise CalolabError("every trial of the search failed to train; see its log")
     return min(complete, key=lambda trial: trial.values)
 
 

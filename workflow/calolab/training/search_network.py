@@ -10,7 +10,7 @@ from calolab.events.splits import rows_of
 from calolab.events.table import EventTable
 from calolab.settings import Device
 from calolab.training import jobs
-from calolab.training.loop import DivergedError, History, Trainer
+from calolab.training.loop import FailedTrainingError, History, Trainer
 from calolab.training.schedule import BatchOrder
 from calolab.training.search import ShouldPrune, best_settings, run_trial
 from calolab.training.settings import Strategy
@@ -57,7 +57,7 @@ def trial(
         trainer = Trainer(network, table, seed, checkpoint, lambda h: should_prune(_scores(h)))
         try:
             return _scores(trainer.fit())
-        except (DivergedError, torch.OutOfMemoryError) as error:
+        except (FailedTrainingError, torch.OutOfMemoryError) as error:
             print(error)
             return []
 

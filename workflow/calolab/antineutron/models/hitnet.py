@@ -165,6 +165,10 @@ class Model(Network):
         terms = self.loss(batch)
         return terms | {"score": terms["mab_deg"] + terms["mre_pct"] / 3}
 
+    def outputs(self, batch: Batch) -> Batch:
+        answer = self.answer(batch)
+        return {"direction": answer.direction, "momentum": answer.log_momentum}
+
     def predict(self, batch: Batch) -> Batch:
         answer = self.answer(batch)
         x, y, z = answer.direction.unbind(dim=-1)

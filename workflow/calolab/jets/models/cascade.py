@@ -107,6 +107,14 @@ class Model(Network):
             terms[name] = terms[name] + sharing.surprise(scene, self.settings.turns)
         return terms | {"loss": torch.stack(list(terms.values())).sum()}
 
+    def outputs(self, batch: Batch) -> dict[str, Tensor]:
+        found = {}
+        for sharing, scene in self.scenes(batch):
+            hidden, _ = sharing.places(sharing.replay(scene, self.settings.turns)[0])
+            name = f"choice of {ORDER[sharing.channel]} {NAMES[sharing.level.side]}"
+            found[name] = sharing.place_head(hidden)
+        return found
+
     def fill(self, outline: Tensor, y: Tensor) -> Events:
         """Jets that have exactly these outlines."""
         grids = {1: levels.empty_grid(outline, len(y), 1)}

@@ -45,3 +45,7 @@ class Model(Generator):
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:
         return self.autoencoder.predict(batch)
+
+    def outputs(self, batch: Batch) -> dict[str, Tensor]:
+        count = len(self.autoencoder.images(batch))
+        return {"generated image": self.autoencoder.decoder(self.latents(count))}

@@ -114,6 +114,9 @@ class Model(Generator):
         swd, zones = torch.stack(parts).sum() / len(y), self.zones.surprise(batch["outlines"], y)
         return {"loss": swd + zones, "swd": swd, "zones": zones}
 
+    def outputs(self, batch: Batch) -> dict[str, Tensor]:
+        return {"totals": self.draw(torch.zeros_like(batch["y"]))}
+
     def sample(self, count: int, label: int | None) -> Events:
         y = torch.where(torch.rand(count) < float(self.quark_share), QUARK, GLUON)
         y = (y if label is None else torch.full_like(y, label)).to(self.device, torch.float32)

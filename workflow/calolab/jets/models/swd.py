@@ -45,6 +45,10 @@ class Model(SlicedAutoencoder):
             # Random outputs outweigh a jet's pixels, and a short training goes on undoing them.
             for parameter in self.decoder[-1].parameters():
                 nn.init.zeros_(parameter)
+        # A jet's pixels are far smaller than one step's change of a bias. Unscaled, the quickest
+        # way to a low loss is to switch off the decoder's ReLUs, which then never recover.
+        self.encoder.register_forward_pre_hook(lambda _, inputs: inputs[0] * settings.gain)
+        self.decoder.register_forward_hook(lambda _, inputs, image: image / settings.gain)
         self.to(memory_format=torch.channels_last)
 
     def images(self, batch: Batch) -> Tensor:
