@@ -24,7 +24,7 @@ def sample_rows(tables: dict[str, EventTable], simulated: bool) -> list[dict[str
     for name, table in tables.items():
         ours = simulated and name in SIMULATED_SAMPLES
         sizes = (
-            np.bincount(table.column("split"), minlength=3)
+            np.bincount(table.column("split"), minlength=3).tolist()
             if name == "test"
             else (0, 0, len(table))
         )
@@ -32,7 +32,7 @@ def sample_rows(tables: dict[str, EventTable], simulated: bool) -> list[dict[str
             {
                 "sample": name,
                 "origin": "simulated" if ours else "files",
-                **{split: int(size) for split, size in zip(SPLITS, sizes, strict=True)},
+                **dict(zip(SPLITS, sizes, strict=True)),
                 "without hits": int((table.counts == 0).sum()),
                 "selection efficiency (%)": (
                     round(float(100 / table.column("tries").mean()), 1) if ours else None
