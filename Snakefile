@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from calolab.pipeline.run import start
+from calolab.commands.workflow import start
 
 min_version("9.27")
 
@@ -21,9 +21,8 @@ rule all:
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/antineutron.smk"
-include: "workflow/rules/herd.smk"
-include: "workflow/rules/jets.smk"
+include: "workflow/rules/events.smk"
+include: "workflow/rules/models.smk"
 include: "workflow/rules/report.smk"
 
 

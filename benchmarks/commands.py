@@ -17,7 +17,6 @@ from benchmarks import inputs
 from benchmarks.timing import Bench, Result, python
 from calolab.api import load_model
 from calolab.files import read_json
-from calolab.training.jobs import infer
 
 SIZES = {"antineutron": (50, 100_000), "herd": (50, 10_000), "jets": (50, 4000)}
 MANY_EVENTS = (100_000, 1_000_000)
@@ -29,7 +28,7 @@ def paper_vic_seconds(bench: Bench) -> float:
     vic = inputs.fresh_network("antineutron", "vic", "paper").eval()
     events = inputs.first_events(inputs.table(bench, "antineutron"), 2)
     torch.set_num_threads(bench.cores if bench.clock is time.perf_counter else 1)
-    (seconds,), _ = bench.race(partial(infer, vic, events))
+    (seconds,), _ = bench.race(partial(vic.predict_events, events))
     torch.set_num_threads(1)
     return seconds / len(events)
 
@@ -61,7 +60,7 @@ def predicting(bench: Bench) -> Iterator[Result]:
 def _peak_mb(bench: Bench, *words: object) -> float:
     """Of a command's own process. A child of this one would start from our own peak."""
     script = (
-        "import sys; from calolab.cli import main; main(sys.argv[1:]); "
+        "import sys; from calolab.commands.cli import main; main(sys.argv[1:]); "
         "print(open('/proc/self/status').read())"
     )
     status = subprocess.check_output(

@@ -1,7 +1,6 @@
 """The benchmark's events: those that a finished run simulated, repeated for the large inputs."""
 
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,11 @@ import numpy as np
 import uproot
 
 from benchmarks.timing import Bench
+from calolab.commands.models import reader_of
 from calolab.config import Config, load_config
-from calolab.events.table import Events, EventTable
+from calolab.events.table import Events, EventTable, write_events
 from calolab.files import read_json
-from calolab.training.jobs import seeded_network
-from calolab.training.network import Network
+from calolab.training.network import Network, seeded_network
 
 SAMPLES = {"antineutron": "decays_0", "herd": "low_0", "jets": "jets_0"}
 EVENT_NUMBERS = ("evtid", "event")
@@ -65,14 +64,8 @@ def root_file(bench: Bench, study: str, events: int) -> Path:
 
 def convert(study: str, source: Path, output: Path) -> Path:
     """As the pipeline's job does it."""
-    section = getattr(config("quick"), study)
-    own = {
-        "antineutron": {},
-        "herd": {"band": None},
-        "jets": {"unit_gev": None, "response": None, "need_labels": True},
-    }[study]
-    job = import_module(f"calolab.{study}.convert").convert
-    job(output, source, layout=section.layout, splits=section.splits, seed=1, **own)
+    reader = reader_of(config("quick").study(study))
+    write_events(output, reader.table_of(source, config("quick").jets.splits, seed=1))
     return output
 
 

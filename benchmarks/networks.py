@@ -16,9 +16,9 @@ from benchmarks.geometric import Batch as GraphBatch
 from benchmarks.geometric import Data, SAGEConv, global_max_pool, global_mean_pool
 from benchmarks.timing import Bench, Result
 from calolab.events.table import Events
-from calolab.herd.models.transformer import sine_encoding
-from calolab.jets.grid import HDF5_UNIT_GEV, energies_of
 from calolab.nn.vheat import VHeat
+from calolab.studies.herd.models.transformer import sine_encoding
+from calolab.studies.jets.detector.grid import HDF5_UNIT_GEV, energies_of
 from calolab.training.loop import Trainer
 from calolab.training.network import Batch, Network
 from calolab.training.schedule import BatchOrder
@@ -91,7 +91,9 @@ def transformer(bench: Bench) -> Iterator[Result]:
         ours = inputs.fresh_network("herd", "transformer", "quick", max_hits=None, steps=1000)
         peer, table = PlainTransformer(ours), inputs.table(bench, "herd", f"{band}_0")
         sample = ours.batch(inputs.first_events(table, 3))
-        torch.testing.assert_close(ours.logits(sample), peer(sample), atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(
+            ours.head_outputs(sample)[:, 0], peer(sample), atol=1e-4, rtol=1e-4
+        )
         trainer, optimizer = Trainer(ours, table, seed=1), torch.optim.AdamW(peer.parameters())
         rows, size = np.arange(count) % len(table), ours.settings.batch_size
         grouped, shuffled = (BatchOrder(rows, size, 1, by) for by in (table.counts, None))
@@ -105,7 +107,7 @@ def transformer(bench: Bench) -> Iterator[Result]:
                 batch = t.network.batch(t.table.take(order[step]))
                 optimizer.zero_grad()
                 functional.binary_cross_entropy_with_logits(
-                    peer(batch), batch["electron"]
+                    peer(batch), batch["true_species"].float()
                 ).backward()
                 optimizer.step()
 
@@ -148,7 +150,7 @@ class PygSage(nn.Module):
 
 def graphsage(bench: Bench) -> Iterator[Result]:
     ours = inputs.fresh_network("jets", "graphsage", "quick").eval()
-    ways = (lambda jets: ours.logits(ours.batch(jets)), PygSage(ours))
+    ways = (lambda jets: ours.head_outputs(ours.batch(jets)), PygSage(ours))
 
     def step(way: Callable[[Events], Tensor], jets: Events) -> Tensor:
         logits = way(jets)

@@ -3,7 +3,6 @@
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,10 @@ import uproot
 from benchmarks import inputs
 from benchmarks.timing import Bench, Result
 from calolab.arrays import Array
+from calolab.commands.models import reader_of
 from calolab.events.table import Events, EventTable
-from calolab.herd.detector import CENTRES_CM, CUBE_CM
-from calolab.herd.features import paper_features
+from calolab.studies.herd.detector.cubes import CENTRES_CM, CUBE_CM
+from calolab.studies.herd.features.paper_features import paper_features
 
 SIZES = {"antineutron": (2000, 60_000), "herd": (1000, 20_000), "jets": (1000, 4000)}
 ENERGY = {"antineutron": ("m_eng", "energy"), "herd": ("hit_e", "energy"), "jets": ("ecal", "ecal")}
@@ -22,7 +22,7 @@ RADIUS_CM = 6
 
 
 def bare_uproot(study: str, path: Path) -> float:
-    branches = import_module(f"calolab.{study}.convert").LABELLED
+    branches = reader_of(inputs.config("quick").study(study)).branches
     names = [*branches.per_hit, *branches.per_event, *branches.optional, *branches.numbers]
     with uproot.open(path, array_cache=None) as file:
         arrays = file[branches.tree].arrays(filter_name=names)

@@ -94,11 +94,6 @@ claims:
     cannot_show: >-
       The errors on real events. The simulation was shaped on 100 published ones, so a result on
       those is a check of sense, not an independent test.
-    labels:
-      mab_deg: mAB (°)
-      mre_pct: mRE (%)
-      confident_mab_deg: mAB (°) of the more confident half
-      momentum_slope: slope of predicted against true momentum
     theirs:
       - claim: ViC finds the direction better than clustering.
         where: Table III
@@ -283,8 +278,6 @@ claims:
     cannot_show: >-
       The effect of the material around the calorimeter, of noise and of saturation, or a proton
       rejection beyond about the number of test protons.
-    labels:
-      accuracy_pct: accuracy (%)
     theirs:
       - claim: XGBoost on shower features tells electrons from protons at 1–100 GeV.
         where: Table 4
@@ -361,13 +354,6 @@ claims:
     cannot_show: >-
       The figures on the ML4SCI jets or on real ones: an AUC depends on the parton shower and on
       the detector.
-    labels:
-      auc: AUC
-      recon_loss: reconstruction loss
-      centroid_error_px: centroid error (pixels)
-      classifier_auc: AUC against simulated jets
-      copied_pct: copies of training jets (%)
-      nearest_own_distance: distance between nearest jets
     theirs:
       - claim: The VAE learns the structure of the deposits.
         where: Common Task 1

@@ -1,9 +1,13 @@
 """What tests share besides fixtures."""
 
 import csv
+import os
 import re
+import shutil
 import subprocess
 import sys
+from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import awkward as ak
@@ -11,7 +15,12 @@ import numpy as np
 import pytest
 import uproot
 
+from calolab.events.formats.branches import events_in
+from calolab.events.formats.opening import open_arrays
+from calolab.events.reader import convert
 from calolab.events.table import Events, offsets_of
+from calolab.settings import Layout, Splits
+from calolab.training.model_file import write_model
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 REFERENCE_FILES = CHECKOUT.parent / "shared" / "data"
@@ -58,11 +67,46 @@ def write_tree(path, name, branches, kind="mktree", compression=None):
     return path
 
 
+def planned_jobs(dry_run):
+    """The study, step and label of each job that a dry run would do."""
+    assert "Nothing to be done" in dry_run.stdout or "Job stats:" in dry_run.stdout
+    found = re.findall(r"Job \d+: (?:(\w+) (\w+) (\w+)-(\w{12})$|publish )", dry_run.stdout, re.M)
+    return [job[:3] if job[0] else ("report", "publish", "") for job in set(found)]
+
+
 def job_counts(dry_run):
-    """How many jobs of each rule a dry run would do, from Snakemake's own table."""
-    table = dry_run.stdout.rpartition("Job stats:")[2].partition("total")[0]
-    if "Nothing to be done" in dry_run.stdout:
-        return {}
-    counts = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M)}
-    assert counts.pop("all") == 1
-    return counts
+    return Counter(f"{study}_{step}" for study, step, _ in planned_jobs(dry_run))
+
+
+def copy_code(folder):
+    """A copy of calolab that a test may edit, and the environment in which commands use it."""
+    for name in ("workflow", "config"):
+        shutil.copytree(CHECKOUT / name, folder / "code" / name)
+    shutil.copy(CHECKOUT / "Snakefile", folder / "code")
+    return os.environ | {"PYTHONPATH": str(folder / "code/workflow")}
+
+
+def edit(folder, module, old, new):
+    path = folder / "code/workflow/calolab" / module
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def save_network(path, study, network):
+    write_model(path, study, network.card([]), network.arrays())
+
+
+def read_branches(path, wanted, **layout):
+    with open_arrays(path, wanted.tree, layout.get("tree")) as arrays:
+        return list(events_in(path, arrays, wanted, Layout(**layout)))
+
+
+def converted(study, source, output=None, splits=None, **reading):
+    """The event table that the pipeline makes of a file."""
+    output, reader = (
+        output or source.with_suffix(".arrow"),
+        f"calolab.studies.{study}.inputs.reader",
+    )
+    splits = splits or Splits(validation=0.1, test=0.2)
+    convert(output, source, import_module(reader).Reader, reading, splits, seed=1)
+    return output

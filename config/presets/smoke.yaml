@@ -46,7 +46,6 @@ herd:
     xgboost:
       rounds: 30
     transformer:
-      bands: [low]
       events: 100
       width: 8
       layers: 1

@@ -8,19 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calolab.errors import CalolabError
-from calolab.events import branches, root
-from calolab.events.branches import Branches
-from calolab.events.root import read_root
+from calolab.events.formats import branches
+from calolab.events.formats.branches import Branches
 from calolab.events.table import Events
-from calolab.settings import Layout
-from support import reference_file, write_tree
+from support import read_branches, reference_file, write_tree
 
 BRANCHES = Branches("events", ("e", "x"), ("label",), ("run",))
 CLEAN = {"e": [[1.0, 2.0], [], [3.0]], "x": [[4.0, 5.0], [], [6.0]], "label": [7, 8, 9]}
 
 
 def read(path, wanted=BRANCHES, **layout):
-    return Events.concatenate(list(read_root(path, wanted, Layout(**layout))))
+    return Events.concatenate(read_branches(path, wanted, **layout))
 
 
 @given(
@@ -38,7 +36,7 @@ def test_every_event_comes_back_in_order(tmp_path_factory, hits, kind, compressi
         path, "events", {"e": hits, "x": hits, "label": labels, "more": labels}, kind, compression
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(root, "ENTRIES_PER_CHUNK", chunk)
+        patch.setattr(branches, "ENTRIES_PER_CHUNK", chunk)
         events = read(path)
     assert ak.unflatten(events.hits["e"], events.counts).tolist() == hits
     assert events.columns["label"].tolist() == events.columns["entry"].tolist() == labels
@@ -60,7 +58,7 @@ def test_baskets_and_chunks_of_any_size_lose_nothing(tmp_path_factory, baskets, 
         for part in parts[1:]:
             tree.extend(part)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(root, "ENTRIES_PER_CHUNK", chunk)
+        patch.setattr(branches, "ENTRIES_PER_CHUNK", chunk)
         patch.setattr(branches, "HITS_PER_CHUNK", most)
         events = read(path)
     assert events.counts.tolist() == counts.tolist()
@@ -70,7 +68,7 @@ def test_baskets_and_chunks_of_any_size_lose_nothing(tmp_path_factory, baskets, 
 
 def test_vectors_and_counted_arrays_written_by_root(monkeypatch):
     """In a folder, with two cycles and several baskets. vectors.C wrote them."""
-    monkeypatch.setattr(root, "ENTRIES_PER_CHUNK", 3)
+    monkeypatch.setattr(branches, "ENTRIES_PER_CHUNK", 3)
     wanted = Branches("events", ("e", "x", "cell", "counted"), ("label",))
     events = read(Path(__file__).with_name("vectors.root"), wanted)
     label, place = np.array([(i, n) for i in range(12) for n in range(i % 4)]).T
@@ -118,7 +116,7 @@ def test_several_trees_need_a_choice_and_branches_can_be_mapped(tmp_path):
 def test_an_empty_tree_gives_no_events(tmp_path):
     with uproot.recreate(tmp_path / "f.root") as file:
         file.mktree("events", {"e": "var * float32", "x": "var * float32", "label": "int32"})
-    assert list(read_root(tmp_path / "f.root", BRANCHES)) == []
+    assert read_branches(tmp_path / "f.root", BRANCHES) == []
 
 
 @pytest.mark.parametrize(
@@ -144,7 +142,7 @@ def test_a_file_cut_short_is_refused(tmp_path, kept):
     hits = np.random.default_rng(0).random((3000, 9)).tolist()
     path = write_tree(tmp_path / "f.root", "events", {"e": hits, "x": hits, "label": range(3000)})
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    with pytest.raises(CalolabError, match=r"f\.root is not a ROOT file, or is cut short"):
+    with pytest.raises(CalolabError, match=r"f\.root is (not ROOT, .*|damaged or) cut short"):
         read(path)
 
 

@@ -10,17 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calolab.errors import CalolabError
-from calolab.events import root
-from calolab.events.branches import Branches
+from calolab.events.formats import branches
+from calolab.events.formats.branches import Branches
 from calolab.events.table import Events
-from calolab.settings import Layout
-from support import reference_file, write_tree
+from support import read_branches, reference_file, write_tree
 
 BRANCHES = Branches("hits", ("e",), optional=("label",), numbers=("run", "event"))
 
 
 def read(path, **layout):
-    return Events.concatenate(list(root.read_root(path, BRANCHES, Layout(**layout))))
+    return Events.concatenate(read_branches(path, BRANCHES, **layout))
 
 
 def lists_of(events):
@@ -40,7 +39,7 @@ def test_rows_in_any_order_join_their_event(tmp_path_factory, numbers, kind, chu
     content = {"e": range(len(run)), "run": run, "event": event, "label": event}
     path = write_tree(tmp_path_factory.getbasetemp() / "rows.root", "hits", content, kind)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(root, "ROWS_PER_CHUNK", chunk)
+        patch.setattr(branches, "ROWS_PER_CHUNK", chunk)
         events = read(path, rows_apart="same_event")
     assert lists_of(events) == list(expected.values())
     assert list(zip(events.columns["run"], events.columns["label"], strict=True)) == list(expected)

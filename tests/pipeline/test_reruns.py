@@ -7,21 +7,19 @@ import shutil
 import pytest
 
 from calolab.config import STUDIES
-from support import CHECKOUT, ONLY_VIC, calolab, job_counts
+from support import ONLY_VIC, calolab, copy_code, edit, job_counts, planned_jobs
 
 REPORT = {"report_build": 1, "report_publish": 1}
-RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 2, "report_claims": 1} | REPORT
+RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 2, "antineutron_claims": 1} | REPORT
 VIC = {"antineutron_train": 1, "antineutron_predict": 2, "antineutron_gradcam": 1} | RESULTS
-EVENTS = {"antineutron_baseline": 6, "antineutron_describe": 1} | VIC
+EVENTS = {"antineutron_count": 1, "antineutron_baseline": 6, "antineutron_describe": 1} | VIC
 
 
 @pytest.fixture
 def copy(vic_run, tmp_path):
     """With new time stamps, in no useful order."""
     shutil.copytree(vic_run, tmp_path, True, None, shutil.copy, dirs_exist_ok=True)
-    for name in ("workflow", "config"):
-        shutil.copytree(CHECKOUT / name, tmp_path / "code" / name)
-    shutil.copy(CHECKOUT / "Snakefile", tmp_path / "code")
+    copy_code(tmp_path)
     return tmp_path
 
 
@@ -32,12 +30,6 @@ def run(folder, *words):
 
 def reruns(folder, *words):
     return job_counts(run(folder, "-n", *words))
-
-
-def edit(folder, module, old, new):
-    path = folder / "code/workflow/calolab" / module
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 def test_comments_docstrings_cores_key_order_and_time_stamps_rerun_nothing(copy):
@@ -68,13 +60,18 @@ def test_deleted_results_come_back_also_when_work_is_a_link(copy):
 
 
 def test_a_forced_job_reruns_what_follows(copy):
-    assert reruns(copy, "--forcerun", "antineutron_train").keys() >= VIC.keys()
+    assert (
+        reruns(copy, "--forcerun", "gradcam")
+        == {"antineutron_gradcam": 1, "antineutron_present": 1} | REPORT
+    )
+    forced = reruns(copy, "--forcerun", "train")
+    assert {step: n for step, n in forced.items() if not step.startswith(("herd", "jets"))} == VIC
 
 
 def test_a_figures_style_reruns_figures_and_report(copy):
-    edit(copy, "report/style.py", "#0072B2", "#0072B3")
+    edit(copy, "plotting/style.py", "#0072B2", "#0072B3")
     figures = {f"{s}_{step}": n for s in STUDIES for step, n in (("describe", 1), ("present", 2))}
-    assert reruns(copy) == figures | {"herd_check_cuts": 1} | REPORT
+    assert reruns(copy) == figures | {"herd_describe": 2} | REPORT
 
 
 def test_a_models_code_reruns_it_and_what_follows(copy):
@@ -83,29 +80,27 @@ def test_a_models_code_reruns_it_and_what_follows(copy):
 
 
 def test_the_images_code_reruns_the_models_that_read_them(copy):
-    edit(copy, "antineutron/images.py", "share.clip(0)", "share.clip(0, 1)")
+    edit(copy, "studies/antineutron/inputs/images.py", "share.clip(0)", "share.clip(0, 1)")
     assert reruns(copy) == VIC
 
 
 def test_a_features_code_reruns_feature_tables_and_the_models_that_read_them(copy):
-    edit(copy, "herd/shower.py", "ROUNDING_CM = 1e-6", "ROUNDING_CM = 2e-6")
+    edit(
+        copy, "studies/herd/features/paper_equations.py", "ROUNDING_CM = 1e-6", "ROUNDING_CM = 2e-6"
+    )
     done = run(copy, "-n")
-    jobs = set(re.findall(r"^Job \d+: (\w+) (\w+)-", done.stdout, re.M))
-    assert {label for rule, label in jobs if rule == "herd_train"} == {
+    assert {label for _, step, label in planned_jobs(done) if step == "train"} == {
         "xgboost_low",
         "xgboost_high",
         "combined",
     }
-    steps = {"features", "train", "baseline", "predict", "evaluate", "present"}
-    assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | {
-        *REPORT,
-        "report_claims",
-    }
+    steps = {"features", "train", "baseline", "predict", "evaluate", "claims", "present"}
+    assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | REPORT.keys()
 
 
 def test_more_trials_keep_those_already_done(copy):
     more = reruns(copy, "--set", "herd.models.transformer.search.trials=3")
-    assert (more["herd_trial"], more["herd_tell"], more["herd_train"]) == (1, 1, 1)
+    assert (more["herd_trial"], more["herd_tell"], more["herd_train"]) == (2, 2, 2)  # one a band
 
 
 def test_a_models_setting_reruns_it_and_is_announced(copy):

@@ -9,12 +9,26 @@ import zipfile
 
 import pytest
 
-from calolab.config import STUDIES
 from calolab.errors import CalolabError
 from calolab.paths import PACKAGE
-from calolab.pipeline.fingerprints import NEUTRAL_MODULES, Fingerprints
+from calolab.pipeline.fingerprints import NEUTRAL_MODULES, Fingerprints, source_of
 from calolab.pipeline.plan import Plan
 from support import CHECKOUT, calolab, job_counts
+
+LAYERS = [
+    "__main__ api",
+    "commands",
+    "config",
+    "studies",
+    "planning",
+    "apply report",
+    "pipeline models",
+    "targets",
+    "training simulation",
+    "nn measures plotting",
+    "events",
+]
+"""From the top. Under them all lie the package's other single files."""
 
 
 def modules_after(code, folder):
@@ -24,37 +38,53 @@ def modules_after(code, folder):
 
 
 def test_planning_imports_neither_torch_nor_numpy(tmp_path):
-    loaded = modules_after("from calolab.pipeline.run import Run; Run({})", tmp_path)
+    loaded = modules_after("from calolab.commands.workflow import Run; Run({})", tmp_path)
     assert not loaded & {"torch", "numpy"}
 
 
 @pytest.mark.parametrize(
     ("module", "needs_torch"),
-    [("convert", False), ("present", False), ("models.vic", True)],
+    [("inputs.reader", False), ("report.paper_results", False), ("models.vic", True)],
 )
 def test_a_key_covers_the_modules_that_python_really_imports(tmp_path, module, needs_torch):
-    name = f"calolab.antineutron.{module}"
+    name = f"calolab.studies.antineutron.{module}"
     loaded = modules_after(f"import {name}", tmp_path)
     ours = {
         m
         for m in loaded
         if m.startswith("calolab.")
         and (PACKAGE.parent / m.replace(".", "/")).with_suffix(".py").exists()
-        and m.rpartition(".")[2] not in NEUTRAL_MODULES
+        and m not in NEUTRAL_MODULES
+        and not m.endswith(".settings")
     }
     keyed = Fingerprints(tmp_path / "memory").code([name])
-    assert {m for m in keyed if m.startswith("calolab.")} == ours
+    assert ours <= keyed.keys()
+    # The others are formats, which are imported when a file needs one.
+    assert all(".formats." in m for m in keyed.keys() - ours if source_of(m))
     assert ("torch" in keyed) == ("torch" in loaded) == needs_torch
 
 
-def test_packages_hold_no_code_and_import_no_other_study():
+def test_a_folder_imports_only_from_those_below_it():
+    height = {name: index for index, layer in enumerate(LAYERS[::-1]) for name in layer.split()}
     for path in PACKAGE.rglob("*.py"):
-        tree, place = ast.parse(path.read_text()), path.relative_to(PACKAGE).parts[0]
-        imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
-        assert all(node.level == 0 for node in imports), path
+        tree, place = ast.parse(path.read_text()), path.relative_to(PACKAGE).with_suffix("").parts
         assert path.name != "__init__.py" or len(tree.body) == 1, path
-        studies = {part for node in imports for part in node.module.split(".")[1:2]} & set(STUDIES)
-        assert place in ("config.py", "cli.py") or studies <= {place}, path
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                assert not any(alias.name.startswith("calolab") for alias in node.names), path
+            if isinstance(node, ast.ImportFrom) and (
+                node.level or node.module.startswith("calolab")
+            ):
+                _, *used = node.module.split(".")
+                same = used[:2] == [*place[:2]] if used[0] == "studies" else used[0] == place[0]
+                ours, theirs = (height.get(parts[0], -1) for parts in (place, used))
+                assert same or theirs < ours or ours == theirs == -1, (path, node.module)
+
+
+def test_every_folder_is_a_layer_and_none_is_crowded():
+    folders = {path.parent for path in PACKAGE.rglob("*.py")}
+    assert {f.name for f in folders if f.parent == PACKAGE} <= set(" ".join(LAYERS).split())
+    assert max(len(list(folder.glob("[!_]*.py"))) for folder in folders) <= 12
 
 
 def test_a_file_cannot_be_both_trained_on_and_external(tmp_path):
@@ -88,5 +118,5 @@ def test_the_wheel_carries_the_workflow(tmp_path):
     done = calolab(tmp_path / "my run", "run", "--preset", "smoke", "-n", env=environment)
     assert str(tmp_path / "site/calolab/bundled/Snakefile") in done.stdout
     assert job_counts(done)["antineutron_simulate"] == 3
-    assert (tmp_path / "site/calolab/report/report.html.j2").exists()
+    assert (tmp_path / "site/calolab/report/page/report.html.j2").exists()
     assert (tmp_path / "site/calolab/bundled/workflow/profiles/slurm/config.yaml").exists()

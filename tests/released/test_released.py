@@ -13,8 +13,7 @@ from calolab.api import load_model
 from calolab.events.predictions import read_predictions
 from calolab.events.table import read_events
 from calolab.report.results import read_results
-from calolab.training.jobs import infer
-from calolab.training.model_file import load_network
+from calolab.training.model_file import read_model
 from support import calolab, read_csv
 
 HERE = Path(__file__).parent
@@ -51,7 +50,7 @@ def test_a_model_gives_its_old_answers(name):
 @pytest.mark.parametrize(("name", "table"), AUTOENCODERS.items())
 def test_an_autoencoder_makes_its_old_errors(name, table):
     (events,) = read_events(HERE / "jets" / table)
-    found = infer(load_network(HERE / f"jets/{name}.safetensors"), events)
+    found = read_model(HERE / f"jets/{name}.safetensors").predict_events(events)
     for column, old in answers(f"jets/{name}").items():
         np.testing.assert_allclose(found[column], old, rtol=1e-3, atol=1e-4, err_msg=column)
 

@@ -8,17 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from calolab.antineutron import claims as antineutron
-from calolab.antineutron.evaluate import evaluate
 from calolab.config import STUDIES, load_config
 from calolab.events.predictions import write_predictions
 from calolab.events.table import Events
-from calolab.pipeline.published import study_claims
-from calolab.report.claims import Judge, Ranking, unpaired
-from calolab.report.classification import auc, auc_difference
-from calolab.report.intervals import Estimate, bootstrap
-from calolab.report.metrics import Metric
+from calolab.measures.classification import auc, auc_difference
+from calolab.measures.differences import unpaired
+from calolab.measures.intervals import Estimate, bootstrap
+from calolab.measures.metrics_file import Metric
+from calolab.measures.ranks import Ranking
+from calolab.planning.published import study_claims
+from calolab.report.results import read_results
 from calolab.report.settings import Claim
+from calolab.report.verdicts import Judge, judge_claims
+from calolab.studies.antineutron.evaluation.metrics import AntineutronEvaluation
+from calolab.studies.antineutron.settings import TARGETS
+from calolab.targets.evaluation import evaluate
 from report.toy_results import ROWS, toy_results
 from support import read_csv
 
@@ -29,7 +33,7 @@ def judged(errors, **claim):
     """`errors` has each model's error in each event."""
     rows = [Metric("s", "test", m, "error", bootstrap(e), len(e)) for m, e in errors.items()]
     claim = Claim(**{"claim": "", "model": "a", "metric": "error"} | claim)
-    return Judge(rows, lambda term: errors.get(term.model)).judge(claim, {})
+    return Judge(rows, lambda _, model, __: errors.get(model)).judge(claim, {})
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +91,7 @@ def test_aucs_are_paired_by_delongs_test():
     scores = {"a": labels + rng.normal(size=EVENTS), "b": rng.normal(size=EVENTS)}
     rows = [Metric("s", "test", m, "auc", auc(labels, s), EVENTS) for m, s in scores.items()]
     claim = Claim(claim="", model="a", metric="auc", against=["b"], above=0)
-    found = Judge(rows, lambda term: Ranking(labels, scores[term.model])).judge(claim, {})
+    found = Judge(rows, lambda _, model, __: Ranking(labels, scores[model])).judge(claim, {})
     expected = auc_difference(labels, *scores.values())
     assert Estimate(**found["comparisons"][0]["estimate"]) == expected
 
@@ -112,8 +116,12 @@ def antineutron_verdicts(folder, vic_deg, clustering_deg, slope):
         found |= {"momentum": 0.1 + slope * momentum} if model == "vic" else {}
         write_predictions(folder / model, [(events, found)])
         files.append(("test", model, folder / model))
-    evaluate(metrics := folder / "metrics.csv", files)
-    antineutron.judge(folder / "claims.json", study_claims("antineutron"), [metrics], files)
+    inputs = (
+        AntineutronEvaluation,
+        {"study": "antineutron", "targets": TARGETS, "predictions": files},
+    )
+    evaluate(metrics := folder / "metrics.csv", *inputs)
+    judge_claims(folder / "claims.json", study_claims("antineutron"), metrics, *inputs)
     return json.loads((folder / "claims.json").read_text())["theirs"]
 
 
@@ -148,9 +156,7 @@ def test_a_real_run_tests_every_claim_whose_models_it_has(smoke_run):
     folder = smoke_run(*STUDIES) / "results/smoke"
     for study in STUDIES:
         models = {m["model"] for m in read_csv(folder / "metrics.csv") if m["study"] == study}
-        models.discard("transformer")  # smoke trains it in the band that the paper does not
-        (file,) = folder.parents[1].glob(f"work/report/claims/{study}-*/claims.json")
-        verdicts = json.loads(file.read_text())
+        verdicts = read_results(folder).record(study)["claims"]
         for claim in verdicts["theirs"] + verdicts["ours"]:
             assert not any(name in models or "sample" in name for name in claim["lacks"]), claim
 

@@ -1,6 +1,5 @@
 """`calolab compare`: sound reruns pass however many rows they have, and spoiled ones fail."""
 
-import json
 import math
 import re
 import shutil
@@ -9,11 +8,11 @@ import numpy as np
 import pytest
 
 from calolab.errors import CalolabError
-from calolab.report import compare as command
-from calolab.report.agreement import deviations, limit_for
-from calolab.report.classification import proportion_pct
-from calolab.report.intervals import Estimate
-from report.toy_results import ROWS, toy_results
+from calolab.measures.classification import proportion_pct
+from calolab.measures.intervals import Estimate
+from calolab.report.references import compare as command
+from calolab.report.references.agreement import deviations, limit_for
+from report.toy_results import ROWS, edit_origin, toy_results
 from support import calolab
 
 VIC = "antineutron test vic mab_deg"
@@ -27,12 +26,6 @@ def references(tmp_path, monkeypatch):
 
 def without(*prefixes):
     return {key: row for key, row in ROWS.items() if not key.startswith(prefixes)}
-
-
-def edit_provenance(folder, change):
-    origin = json.loads((folder / "provenance.json").read_text())
-    change(origin)
-    (folder / "provenance.json").write_text(json.dumps(origin))
 
 
 def test_the_command_passes_a_rerun_and_fails_a_spoiled_model(tmp_path):
@@ -92,8 +85,10 @@ def test_it_says_when_the_reference_is_older_than_the_code_or_has_other_settings
     references, capsys
 ):
     run = shutil.copytree(toy_results(references / "quick"), references.parent / "run")
-    edit_provenance(references / "quick", lambda o: o["stages"]["herd/simulate"].update(logic="0"))
-    edit_provenance(run, lambda origin: origin["config"]["jets"].update(events=100))
+    edit_origin(
+        references / "quick", "herd", lambda o: o["stages"]["herd/simulate"].update(logic="0")
+    )
+    edit_origin(run, "jets", lambda origin: origin["config"]["jets"].update(events=100))
     command.compare(run)
     said = capsys.readouterr().out
     assert "The reference is older than the code, whose logic differs in herd/simulate." in said

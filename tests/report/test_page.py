@@ -4,6 +4,7 @@ import html
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -13,16 +14,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from calolab.config import STUDIES
-from calolab.pipeline.run import Run
-from calolab.report import build
-from calolab.report.graph import BOX_HEIGHT, layout, study_edges
-from calolab.report.images import save_figure
-from calolab.report.intervals import Estimate
-from calolab.report.latex import escape, latex_table
-from calolab.report.section import Section
-from calolab.report.style import panels, plain
+from calolab.commands.overrides import settings_of
+from calolab.commands.workflow import Run
+from calolab.config import STUDIES, load_config, merge, parse_assignment
+from calolab.measures.intervals import Estimate
+from calolab.plotting.saving import save_figure
+from calolab.plotting.style import panels, plain
+from calolab.report.page.job_graph import BOX_HEIGHT, layout, study_edges
+from calolab.report.sections.latex import escape, latex_table
+from calolab.report.sections.section import Section
 from report.toy_results import ROWS, toy_results
+from support import CHECKOUT, calolab
 
 SAMPLE = "<script>"
 PHONE_WIDTH = 360
@@ -99,7 +101,7 @@ def test_one_studys_report_shows_a_hostile_name_as_text(tmp_path):
 
 
 def test_figures_that_would_overfill_the_page_load_from_beside_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "MAX_PAGE_BYTES", 150_000)
+    monkeypatch.setattr("calolab.report.page.page.MAX_PAGE_BYTES", 150_000)
     with Section(tmp_path / "section", "herd") as section:
         for name, side in {"noise": 400, "plain": 2}.items():
             figure, (axis,) = panels(height=6)
@@ -163,10 +165,31 @@ def test_the_graph_drops_implied_edges_and_marks_loops():
 def test_each_studys_graph_shows_all_its_steps_and_no_boxes_overlap(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = Run({"preset": "smoke"})
-    for study in STUDIES:
-        boxes = layout(study, run.report.order["arguments"]["stages"])["boxes"]
+    for outputs in run.report.order["arguments"]["studies"]:
+        boxes = layout(study := outputs["name"], outputs["origin"]["stages"])["boxes"]
         steps = {job.step.split("/")[1] for job in run.jobs if job.step.startswith(study)}
         assert steps <= {label.split()[0] for label, *_ in boxes}
         for i, (_, x, y, width) in enumerate(boxes):
             for _, x2, y2, width2 in boxes[:i]:
                 assert abs(y - y2) > BOX_HEIGHT or abs(x - x2) > (width + width2) / 2
+
+
+@pytest.mark.parametrize("source", ["smoke", "quick", "desktop"])
+def test_the_page_is_made_from_the_results_folder_alone(source, smoke_run, tmp_path):
+    made = smoke_run(*STUDIES) if source == "smoke" else CHECKOUT
+    original = made / ("results/smoke" if source == "smoke" else f"results/reference/{source}")
+    shutil.copytree(original, tmp_path / "alone", ignore=shutil.ignore_patterns("*.html", "models"))
+    calolab(tmp_path, "report", "alone")
+    assert (tmp_path / "alone/report.html").read_text() == (original / "report.html").read_text()
+
+
+def test_a_studys_command_gives_its_settings_and_names_no_path(tmp_path):
+    study = {"events": {"low": 77}, "models": {"transformer": None, "xgboost": {"lr": 1e-3}}}
+    study |= {"external": {"my beam.1": str(tmp_path / "a b.root")}}
+    overrides = {"preset": "desktop", "seed": 4, "herd": study, "jets": {"events": 500}}
+    config = load_config(overrides)
+    words = shlex.split(settings_of(config, overrides, "herd")["command"])
+    assert words[:5] == ["calolab", "run", "herd", "--preset", "desktop"]
+    again = load_config(merge({"preset": "desktop"}, *map(parse_assignment, words[6::2])))
+    assert again.seed == 4
+    assert again.herd == config.herd.model_copy(update={"external": {"my beam.1": ["a b.root"]}})

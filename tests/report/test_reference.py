@@ -1,14 +1,15 @@
 """scripts/update-reference copies all of a finished run, or nothing."""
 
-import json
 import shutil
 
 import pytest
 
+from calolab.commands import update_reference as reference
 from calolab.errors import CalolabError
 from calolab.pipeline.publish import publish
-from calolab.report import reference
-from report.toy_results import ROWS, toy_results
+from calolab.report.results import read_results
+from calolab.report.sections.section import Section
+from report.toy_results import ROWS, metrics_of, toy_results
 
 HERD = {key: row for key, row in ROWS.items() if key.startswith("herd")}
 
@@ -32,7 +33,8 @@ def test_a_desktop_run_replaces_the_reference_and_ships_the_models(tmp_path, upd
     run = toy_results(tmp_path / "run", preset="desktop")
     written = files_in(run)
     (run / "my notes.txt").write_text("private")
-    (tmp_path / "kept/reference/desktop").mkdir(parents=True)
+    toy_results(tmp_path / "kept/reference/desktop", preset="desktop", commit="older")
+    shutil.rmtree(tmp_path / "kept/reference/desktop-work")
     (tmp_path / "kept/reference/desktop/stale.png").touch()
     kept = update(run)
     assert files_in(tmp_path / "kept/reference/desktop") == {
@@ -51,11 +53,28 @@ def test_a_quick_run_leaves_the_shipped_models_alone(tmp_path, update):
     assert {name.split("/")[1] for name in kept} == {"quick"}
 
 
+def test_one_study_replaces_its_part_of_the_reference_and_leaves_the_others(tmp_path, update):
+    with Section(tmp_path / "section", "herd") as section:
+        section.table("dropped", "Only in the first run.", [{"a": 1}])
+    before = update(toy_results(tmp_path / "all", sections=[tmp_path / "section"], commit="1" * 40))
+    newer = {"herd low combined accuracy_pct": (97.0, 96.0, 98.0)}
+    after = update(toy_results(tmp_path / "herd", newer, commit="2" * 40, seed=2))
+    assert {name.rpartition("/")[2] for name in before.keys() - after} == {
+        "herd_dropped.csv",
+        "herd_dropped.tex",
+    }
+    assert all(after[name] == before[name] for name in before if "jets" in name)
+    kept = read_results(tmp_path / "kept/reference/quick")
+    others = {key: row for key, row in ROWS.items() if key not in HERD}
+    assert sorted(kept.metrics, key=str) == sorted(metrics_of(others | newer), key=str)
+    assert [kept.origin_of(study)["commit"][0] for study in kept.studies] == ["1", "2", "1"]
+    page = after["reference/quick/report.html"].decode()
+    assert "calolab run herd --preset quick --set seed=2" in page
+    assert (page.count("1" * 40), page.count("2" * 40)) == (2, 1)
+
+
 def test_models_alone_ship_from_one_study_with_that_runs_scale_and_metrics(tmp_path, update):
-    run = toy_results(tmp_path / "run", HERD)
-    origin = json.loads((run / "provenance.json").read_text())
-    origin["config"]["herd"]["events"]["low"] = 54_321
-    (run / "provenance.json").write_text(json.dumps(origin))
+    run = toy_results(tmp_path / "run", HERD, herd={"events": {"low": 54_321}})
     kept = update(run, models_only=True)
     assert kept.keys() == {"shipped/herd_combined.md", "shipped/herd_combined.safetensors"}
     card = kept["shipped/herd_combined.md"].decode()
@@ -67,7 +86,6 @@ def test_models_alone_ship_from_one_study_with_that_runs_scale_and_metrics(tmp_p
 @pytest.mark.parametrize(
     ("made", "models_only", "cause"),
     [
-        ({"rows": HERD}, False, "lacks antineutron"),
         ({"preset": "smoke"}, False, "is a smoke run"),
         ({"source": "convert"}, False, "others cannot rerun"),
         ({"source": "convert"}, True, "antineutron.files"),
@@ -90,7 +108,7 @@ def test_private_words_and_large_folders_are_refused(tmp_path, update, monkeypat
         ("by lmeitner", "mentions lmeitner"),
         (" " * 15_000_000, "stays under 15"),
     ]:
-        (run / "costs.csv").write_text(text)
+        (run / "tables/herd_scale.csv").write_text(text)
         with pytest.raises(CalolabError, match=cause):
             update(run)
 

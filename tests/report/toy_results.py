@@ -2,22 +2,23 @@
 
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-import safetensors.numpy
 
+from calolab.commands.overrides import settings_of
 from calolab.config import STUDIES, load_config
+from calolab.measures.intervals import Estimate
+from calolab.measures.metrics_file import Metric, write_metrics
 from calolab.pipeline.fingerprints import Fingerprints
 from calolab.pipeline.plan import Plan
 from calolab.pipeline.publish import publish
-from calolab.pipeline.published import study_claims
-from calolab.report.build import build
-from calolab.report.claims import write_verdicts
-from calolab.report.intervals import Estimate
-from calolab.report.metrics import Metric, write_metrics
-from calolab.report.plan import public_settings
-from calolab.report.stages import stages_of
-from calolab.training.model_card import FORMAT_KEY
+from calolab.pipeline.stages import stages_of
+from calolab.planning.published import study_claims
+from calolab.report.build import StudyOutputs, build
+from calolab.report.verdicts import judge_claims
+from calolab.targets.evaluation import Evaluation
+from calolab.training.model_file import write_model
 
 ROWS = {
     "antineutron test vic mab_deg": (12.84, 12.00, 13.74),
@@ -36,32 +37,39 @@ def metrics_of(rows):
     return [Metric(*key.split(), Estimate(*map(float, e)), 1000) for key, e in rows.items()]
 
 
-def toy_results(folder, rows=ROWS, preset="quick", sections=(), weights=10, source="simulate"):
+def study_outputs(work, study, metrics, overrides, sections, weights, source):
+    write_metrics(own := work / f"{study}.csv", [m for m in metrics if m.study == study])
+    nothing = {"study": study, "targets": [], "predictions": []}
+    judge_claims(verdicts := work / f"{study}.json", study_claims(study), own, Evaluation, nothing)
+    models = {name: work / f"{study}_{name}.safetensors" for name in SHIPPED[study]}
+    for path in models.values():
+        write_model(path, study, {"parameters": weights}, {"w": np.ones(weights, "f4")})
+    job = Plan().add(f"{study}/{source}", "all", "calolab.seeds:derive", "events")
+    origin = settings_of(load_config(overrides), overrides, study)
+    origin |= {"jobs": [str(job.folder)], "input_files": []}
+    origin["stages"] = stages_of([job], Fingerprints(work / "memory"))
+    sections = sections if study == "herd" else []
+    return StudyOutputs(
+        name=study, metrics=own, verdicts=verdicts, sections=sections, models=models, origin=origin
+    )
+
+
+def toy_results(
+    folder, rows=ROWS, sections=(), weights=10, source="simulate", commit="0" * 40, **overrides
+):
+    """`sections` are HERD's. The commit is clean, whatever the state of this checkout."""
     work, metrics = Path(f"{folder}-work"), metrics_of(rows)
     studies = [study for study in STUDIES if any(m.study == study for m in metrics)]
-    plan, models = Plan(), {}
-    for study in studies:
-        write_metrics(own := work / f"{study}.csv", [m for m in metrics if m.study == study])
-        write_verdicts(work / f"{study}.json", study_claims(study), [own], lambda term: None)
-        plan.add(f"{study}/{source}", "all", "calolab.seeds:derive", "events")
-        models[study] = {name: work / f"{study}_{name}.safetensors" for name in SHIPPED[study]}
-        for path in models[study].values():
-            card = json.dumps({"version": 1, "parameters": weights})
-            safetensors.numpy.save_file({"w": np.ones(weights, "f4")}, path, {FORMAT_KEY: card})
-    build(
-        work / "built",
-        metrics=[work / f"{study}.csv" for study in studies],
-        verdicts={study: work / f"{study}.json" for study in studies},
-        sections=list(sections),
-        models=models,
-        job_folders=[str(job.folder) for job in plan.jobs.values()],
-        stages=stages_of(plan.jobs.values(), Fingerprints(work / "memory")),
-        config=public_settings(load_config({"preset": preset}), studies),
-        input_files=[],
-        template="",
-    )
-    # As from a clean commit, whatever the state of this checkout.
-    origin = json.loads((work / "built/provenance.json").read_text())
-    (work / "built/provenance.json").write_text(json.dumps(origin | {"commit": "0" * 40}))
+    outputs = [
+        study_outputs(work, s, metrics, overrides, sections, weights, source) for s in studies
+    ]
+    with patch("calolab.report.provenance._commit", lambda: commit):
+        build(work / "built", outputs, template="")
     publish(work / "built", folder, work / "publish/stamp.json")
     return folder
+
+
+def edit_origin(folder, study, change):
+    record = json.loads((path := folder / f"studies/{study}.json").read_text())
+    change(record["origin"])
+    path.write_text(json.dumps(record))

@@ -77,8 +77,8 @@ def test_killed_and_resumed_equals_left_alone(tmp_path, capsys):
 
 
 def test_a_failed_process_ends_the_whole_training():
-    code = "from toy_training import *; from calolab.training.team import *; "
-    code += "work_together(2, 'gloo', second_process_fails)"
+    code = "from toy_training import *; from calolab.training.distributed import *; "
+    code += "run_distributed(2, 'gloo', second_process_fails)"
     options = {"cwd": CHECKOUT / "tests", "capture_output": True, "text": True, "timeout": 300}
     assert (
         "the second card is full" in subprocess.run([sys.executable, "-c", code], **options).stderr

@@ -11,10 +11,9 @@ from calolab.config import load_config, merge
 from calolab.errors import CalolabError
 from calolab.events.predictions import read_predictions
 from calolab.events.table import EventTable
-from calolab.training.jobs import fit_and_save, infer
-from calolab.training.model_card import read_card
-from calolab.training.model_file import load_network
-from calolab.training.team import work_together
+from calolab.training.distributed import run_distributed
+from calolab.training.jobs import fit_and_save
+from calolab.training.model_file import read_card, read_model
 
 
 @pytest.fixture
@@ -29,11 +28,11 @@ def tables(folder):
 
 def test_the_model_file_alone_gives_the_pipelines_predictions(folder, tables):
     network, table = (
-        load_network(folder / "results/smoke/models/antineutron/vic.safetensors"),
+        read_model(folder / "results/smoke/models/antineutron/vic.safetensors"),
         EventTable(tables),
     )
     stored = read_predictions(next(folder.glob("work/antineutron/predict/vic_test-*/*.parquet")))
-    found = infer(network, table.take(np.flatnonzero(table.column("split") == 2)))
+    found = network.predict_events(table.take(np.flatnonzero(table.column("split") == 2)))
     for name in ("momentum", "confidence"):
         np.testing.assert_allclose(found[name], stored[name], rtol=1e-4)
 
@@ -45,7 +44,7 @@ def test_the_model_file_alone_gives_the_pipelines_predictions(folder, tables):
 def test_other_files_are_refused(tmp_path, metadata, message):
     safetensors.torch.save_file({"w": torch.zeros(1)}, tmp_path / "m", metadata)
     with pytest.raises(CalolabError, match=message):
-        load_network(tmp_path / "m")
+        read_model(tmp_path / "m")
 
 
 def test_two_processes_match_one(tmp_path, tables):
@@ -55,7 +54,7 @@ def test_two_processes_match_one(tmp_path, tables):
     models = [tmp_path / f"{size}/model" for size in (1, 2)]
     for size, model in enumerate(models, 1):
         work = partial(fit_and_save, model, "antineutron", merge(smoke, changes), tables, 1, "cpu")
-        work_together(size, "gloo", work)
+        run_distributed(size, "gloo", work)
     torch.testing.assert_close(*map(safetensors.torch.load_file, models), atol=1e-5, rtol=1e-4)
     one, two = (read_card(model)["history"] for model in models)
     assert two == [pytest.approx(entry, rel=1e-3) for entry in one]

@@ -9,9 +9,9 @@ from pydantic import validate_call
 from calolab.errors import CalolabError
 from calolab.files import read_json, write_json
 from calolab.pipeline.plan import Needs, Plan
+from calolab.planning.searches import left_to_search, train_with_search
 from calolab.training import search
-from calolab.training.search_network import shortened
-from calolab.training.search_plan import left_to_search, train_with_search
+from calolab.training.jobs import shortened
 from calolab.training.settings import Search, Strategy
 
 SPACE = {"lr": {"low": 1e-4, "high": 1.0, "log": True}, "depth": {"low": 1, "high": 6}}

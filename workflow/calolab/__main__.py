@@ -1,3 +1,3 @@
-from calolab.cli import main
+from calolab.commands.cli import main
 
 main()

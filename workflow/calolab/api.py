@@ -4,14 +4,14 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from calolab.apply.answers import Answerer, loading
-from calolab.apply.task import task_of
+from calolab.apply.user_events import UserPredictor
 from calolab.arrays import Array
+from calolab.commands.models import model_file, predictor_of
 from calolab.config import STUDIES, load_config
 from calolab.errors import CalolabError
 from calolab.paths import as_typed
 from calolab.settings import Device, nearest
-from calolab.training.model_card import read_card
+from calolab.training.model_file import read_card
 
 __all__ = ["CalolabError", "Model", "load_model"]
 
@@ -19,8 +19,8 @@ __all__ = ["CalolabError", "Model", "load_model"]
 class Model:
     """A trained model, with the reader and the checks of `calolab predict`."""
 
-    def __init__(self, path: Path, answerer: Answerer) -> None:
-        self.path, self.study, self._answerer = path, answerer.task.study, answerer
+    def __init__(self, path: Path, study: str, predictor: UserPredictor) -> None:
+        self.path, self.study, self._predictor = path, study, predictor
 
     def predict(self, events: Any) -> dict[str, Array]:
         """The columns of `calolab predict`, with one value for each event.
@@ -29,7 +29,7 @@ class Model:
         of awkward arrays, zero-padded NumPy arrays or lists. Bad input raises `CalolabError`, and
         what the command would remark on is a warning.
         """
-        table, notices = self._answerer.answer_arrays(events)
+        table, notices = self._predictor.rows_of_arrays(events)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
         return table
@@ -46,7 +46,5 @@ def load_model(which: str | Path, *, device: Device = "auto", **settings: Any) -
         raise CalolabError(f"{which} is neither a model file nor a study, such as {study}")
     study = read_card(given)["study"] if given else str(which)
     config = load_config({"device": device, study: settings})
-    task = task_of(study, config)
-    path = task.model_file(given)
-    with loading(path):
-        return Model(path, Answerer(task, task.predictor(path, config.device)))
+    path = model_file(described := config.study(study), given)
+    return Model(path, study, predictor_of(described, path, config.device))

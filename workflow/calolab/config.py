@@ -1,97 +1,55 @@
 """The typed config: the defaults, then the preset, then what the user sets."""
 
-import re
 from collections.abc import Mapping
 from functools import reduce
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-import yaml
-from pydantic import ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    NonNegativeInt,
+    ValidationError,
+    create_model,
+)
 from pydantic_core import ErrorDetails
 
-from calolab.antineutron.settings import Antineutron
 from calolab.errors import CalolabError
-from calolab.herd.settings import Herd
-from calolab.jets.settings import Jets
-from calolab.paths import ROOT, as_typed
+from calolab.paths import PACKAGE, ROOT
+from calolab.pipeline.settings import Cluster
+from calolab.planning.study import Study
 from calolab.settings import Device, Settings, nearest
+from calolab.yaml_files import Tree, parse_yaml, read_config_file
 
 Preset = Literal["quick", "desktop", "paper", "smoke"]
-Study = Literal["antineutron", "herd", "jets"]
-STUDIES: tuple[str, ...] = get_args(Study)
-Tree = dict[str, Any]
+STUDIES = tuple(sorted(path.parent.name for path in PACKAGE.glob("studies/*/study.py")))
+DESCRIPTIONS: dict[str, type[Study]] = {
+    name: import_module(f"calolab.studies.{name}.study").Description for name in STUDIES
+}
 NOT_INHERITED = {"search", "tables"}
 
 
-class Cluster(Settings):
-    model_config = ConfigDict(coerce_numbers_to_str=True)  # an account may be a number
-
-    account: str | None
-    partition: str | None
-    gpu_partition: str | None
-    gpus: bool
-    max_hours: PositiveFloat
-    max_memory_mb: PositiveInt
-
-
 class Config(Settings):
+    """Besides these, it has a section for each study."""
+
     preset: Preset
-    studies: list[Study]
+    studies: list[Literal[STUDIES]]  # type: ignore[valid-type]
     paths_from: Path
     seed: NonNegativeInt
     device: Device
     cluster: Cluster
-    antineutron: Antineutron
-    herd: Herd
-    jets: Jets
+
+    def study(self, name: str) -> Study:
+        return DESCRIPTIONS[name](getattr(self, name), self.seed)
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML as people type it: `1e-3` is a number, and a key given twice is a mistake."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                if key.value in seen:
-                    problem = f"{key.value} is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-                key.tag = "tag:yaml.org,2002:str"  # a sample may be called 2024, or `off`
-        return super().construct_mapping(node, deep)
-
-    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
-        """YAML would read the account 012345 as octal."""
-        return node.value if re.fullmatch(r"0\d+", node.value) else self.construct_yaml_int(node)
+SECTIONS: Any = {name: kind.__annotations__["settings"] for name, kind in DESCRIPTIONS.items()}
+WholeConfig = create_model("Config", __base__=Config, **SECTIONS)
 
 
-# A key with nothing under it, its lines commented out, sets nothing. Only `null` removes.
-_Loader.add_constructor("tag:yaml.org,2002:null", lambda _, node: None if node.value else {})
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.][\d_.]*[eE][-+]?\d+$"), list("-+.0123456789")
-)
-
-
-def parse_yaml(text: str | bytes, source: object) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise CalolabError(f"{source}{line}: {error.problem}") from error
-    except (yaml.YAMLError, ValueError) as error:
-        raise CalolabError(f"{source}: {str(error).splitlines()[0]}") from error
-
-
-def read_config_file(path: Path) -> Tree:
-    try:
-        tree = parse_yaml(as_typed(path).read_bytes(), path) or {}
-    except OSError as error:
-        raise CalolabError(f"{path}: {error.strerror}") from error
-    if not isinstance(tree, dict):
-        raise CalolabError(f"{path}: expected lines of `key: value`")
-    return tree
+def known_study(name: str) -> str:
+    if name not in STUDIES:
+        raise CalolabError(f"there is no study {name}; the nearest is {nearest(name, STUDIES)}")
+    return name
 
 
 def parse_assignment(assignment: str) -> Tree:
@@ -114,8 +72,7 @@ def merge(base: Mapping[str, Any], *layers: Mapping[str, Any]) -> Tree:
 
 
 def _keys_by_architecture(study: str) -> dict[str, set[str]]:
-    section: Any = Config.model_fields[study].annotation
-    _, entry = get_args(section.model_fields["models"].annotation)
+    _, entry = get_args(SECTIONS[study].model_fields["models"].annotation)
     union = get_args(entry)[0]
     return {
         architecture: set(kind.model_fields)
@@ -158,7 +115,7 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
             models = _inherit(study, tree[study]["models"], ours[study]["models"])
             tree[study] = tree[study] | {"models": models}
     try:
-        return Config.model_validate(tree)
+        return WholeConfig.model_validate(tree)
     except ValidationError as error:
         faults = dict.fromkeys(_explain(fault, tree) for fault in error.errors())
         raise CalolabError("\n".join(f"config: {fault}" for fault in faults)) from None

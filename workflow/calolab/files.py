@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 SCRATCH_PREFIX = ".partial-"
+_unfinished: set[Path] = set()
 
 
 def remove(path: Path) -> None:
@@ -24,6 +25,7 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     # The suffix stays last, because some writers choose their format by it.
     scratch = path.with_name(f"{SCRATCH_PREFIX}{os.getpid()}-{path.name}")
+    _unfinished.add(scratch)
     try:
         yield scratch
         for written in scratch.rglob("*") if scratch.is_dir() else [scratch]:
@@ -37,6 +39,14 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         remove(scratch)
+        _unfinished.discard(scratch)
+
+
+def abandon(signal_number: int, _: object) -> None:
+    """A signal's handler: leave no partial file, and end. A library could swallow an exception."""
+    for scratch in list(_unfinished):
+        remove(scratch)
+    os._exit(128 + signal_number)
 
 
 def write_text(path: Path, text: str) -> None:

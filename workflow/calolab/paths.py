@@ -14,3 +14,7 @@ RESULTS = Path("results")
 def as_typed(path: str | os.PathLike[str]) -> Path:
     """With `~` expanded. `Path.expanduser` would raise for a slip such as `~data/run.root`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def shipped_model(study: str, model: str) -> Path:
+    return PACKAGE / "shipped" / f"{study}_{model}.safetensors"

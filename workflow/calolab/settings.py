@@ -1,12 +1,12 @@
 """What every part of the config shares, and the settings that all studies use.
 
-Modules named `settings` hold types and checks alone. A job's key takes in their values and not
-their code, so a new key here reruns only the jobs that receive it.
+Of a module named `settings`, a job's key takes in only the definitions that the job's code uses.
+So a new key reruns only the jobs that receive it.
 """
 
 import difflib
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -22,6 +22,9 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+Share = Annotated[float, Field(ge=0, le=1)]
+Dropout = Annotated[float, Field(ge=0, lt=1)]
+Widths = Annotated[list[PositiveInt], Field(min_length=1)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Device = Literal["auto", "cpu", "cuda"]
 EnergyUnit = Literal["keV", "MeV", "GeV", "TeV"]
@@ -120,10 +123,25 @@ class Resources(Settings):
     basis: str = "a guess"
 
 
-class Training(Settings):
+class ModelSettings(Settings):
+    """An entry under a study's `models`."""
+
+    planning_keys: ClassVar[set[str]] = {"search"}
+    """Only the planner reads these. A model's jobs see them at their defaults."""
+    predicts: ClassVar[bool] = True
+    """Whether it answers for the study's targets, which a generator does not."""
+    architecture: str
+    threads: PositiveInt = 1
+
+    @property
+    def subset(self) -> list[tuple[str | None, int]]:
+        """If it learns from a part of the events: how many of each split, or of all."""
+        return []
+
+
+class Training(ModelSettings):
     """The base of every network's settings. Schedules count steps, never seconds."""
 
-    architecture: str
     lr: PositiveFloat
     steps: PositiveInt
     batch_size: PositiveInt
@@ -138,5 +156,15 @@ class Training(Settings):
     group_by_length: bool = False
     mixed_precision: bool = True
     compile: bool = False
-    threads: PositiveInt = 1
     resources: Resources = Field(default_factory=Resources, exclude=True)
+
+
+class StudySettings(Settings):
+    """What every study's section of the config has. It adds its `models` and its simulation."""
+
+    events: PositiveInt
+    shard_events: PositiveInt
+    files: Patterns = []
+    external: Samples = {}
+    layout: Layout = Layout()
+    splits: Splits

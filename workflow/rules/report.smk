@@ -1,25 +1,49 @@
-"""The report, and its copy under results/."""
+"""From stored predictions to the report, and its copy under results/."""
 
 
-# The verdicts on one study's claims, from its stored predictions.
-use rule planned_job as report_claims with:
+# Metrics with intervals.
+use rule planned_job as evaluate with:
     output:
-        "work/report/claims/{job}/claims.json",
+        "work/{study}/evaluate/{job}/metrics.csv",
     log:
-        "work/report/claims/{job}/log.txt",
+        "work/{study}/evaluate/{job}/log.txt",
+
+
+# The verdicts on one study's claims.
+use rule planned_job as claims with:
+    output:
+        "work/{study}/claims/{job}/claims.json",
+    log:
+        "work/{study}/claims/{job}/log.txt",
+
+
+# Tables and figures of the events themselves.
+use rule planned_job as describe with:
+    output:
+        directory("work/{study}/describe/{job}/section"),
+    log:
+        "work/{study}/describe/{job}/log.txt",
+
+
+# Tables and figures of the models' results.
+use rule planned_job as present with:
+    output:
+        directory("work/{study}/present/{job}/section"),
+    log:
+        "work/{study}/present/{job}/log.txt",
 
 
 # The page, tables, figures, costs and provenance of every study in the run.
-use rule planned_job as report_build with:
+use rule planned_job as build with:
     output:
-        directory("work/report/build/{job}/results"),
+        directory("work/{study}/build/{job}/results"),
     log:
-        "work/report/build/{job}/log.txt",
+        "work/{study}/build/{job}/log.txt",
 
 
-rule report_publish:
+rule publish:
     input:
-        lambda wildcards: settled(this_run.report.output),
+        lambda wildcards: settled(this_run.report),
     output:
         this_run.results / "report.html",
         this_run.results / "metrics.csv",
@@ -38,6 +62,9 @@ rule report_publish:
 
 
 localrules:
-    report_claims,
-    report_build,
-    report_publish,
+    evaluate,
+    claims,
+    describe,
+    present,
+    build,
+    publish,

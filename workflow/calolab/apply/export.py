@@ -2,18 +2,17 @@
 
 import logging
 import warnings
-from importlib import import_module
 
 import numpy as np
 import onnx
 import onnxruntime
 import torch
 
-from calolab.apply.answers import Answerer, made_up_event
-from calolab.apply.graph import Graph
-from calolab.apply.networks import predictor_of
-from calolab.apply.task import StudyTask
+from calolab.apply.onnx_graph import Graph, GraphReader
+from calolab.apply.user_events import UserPredictor
+from calolab.arrays import Array
 from calolab.errors import CalolabError
+from calolab.events.reader import EventReader
 from calolab.training.network import Network
 
 CHECKED_HITS = (0, 1, 7, 30, 200, 3000)
@@ -22,13 +21,19 @@ OPSET = 18
 TOLERANCE = {"rtol": 1e-3, "atol": 1e-4}
 
 
-def _traced(task: StudyTask, network: Network, outputs: list[str]) -> bytes:
-    reader = import_module(f"calolab.{task.study}.export").Reader(task.settings)
-    example = {k: torch.from_numpy(v[0]) for k, v in made_up_event(task, TRACED_HITS).items()}
+def _made_up_event(graph: Graph, hits: int) -> dict[str, Array]:
+    """Each branch as a file would hold it."""
+    branches = graph.reader.made_up_hits(hits, np.random.default_rng(hits))
+    theirs = graph.reader.original.layout.branches
+    return {theirs.get(name, name): values.astype(np.float32) for name, values in branches.items()}
+
+
+def _traced(study: str, graph: Graph, outputs: list[str]) -> bytes:
+    example = {k: torch.from_numpy(v) for k, v in _made_up_event(graph, TRACED_HITS).items()}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
-            Graph(reader, network).eval(),
+            graph.eval(),
             (list(example.values()),),
             input_names=list(example),
             output_names=outputs,
@@ -40,20 +45,19 @@ def _traced(task: StudyTask, network: Network, outputs: list[str]) -> bytes:
     model = program.model_proto
     for node in model.graph.node:
         node.ClearField("metadata_props")  # stack traces, with the paths of this machine
-    described = {"calolab.study": task.study, "calolab.layout": task.layout.model_dump_json()}
-    onnx.helper.set_model_props(model, described)
+    layout = graph.reader.original.layout.model_dump_json()
+    onnx.helper.set_model_props(model, {"calolab.study": study, "calolab.layout": layout})
     return model.SerializeToString()
 
 
-def _check(graph: bytes, answerer: Answerer) -> None:
+def _check(traced: bytes, graph: Graph, predictor: UserPredictor) -> None:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
     for hits in CHECKED_HITS:
-        event = made_up_event(answerer.task, hits)
-        found = session.run(None, {name: values[0] for name, values in event.items()})
-        expected, _ = answerer.answer_arrays(event)
-        for name, value in zip(answerer.types, found, strict=True):
+        event = _made_up_event(graph, hits)
+        expected, _ = predictor.rows_of_arrays({name: v[None] for name, v in event.items()})
+        for name, value in zip(predictor.types, session.run(None, event), strict=True):
             if not np.allclose(value, expected[name], equal_nan=True, **TOLERANCE):
                 raise CalolabError(
                     f"on an event of {hits} hits, ONNX gives {name} = {value[0]:g} where torch "
@@ -61,11 +65,14 @@ def _check(graph: bytes, answerer: Answerer) -> None:
                 )
 
 
-def checked_onnx(task: StudyTask, network: Network) -> bytes:
-    """Its inputs have the names and the units of the task's layout."""
-    mapped = {k: v for k, v in task.layout.branches.items() if k in task.branches.per_hit}
-    task = task.with_layout(task.layout.model_copy(update={"branches": mapped}))
-    answerer = Answerer(task, predictor_of(network, "cpu"))
-    graph = _traced(task, network, list(answerer.types))
-    _check(graph, answerer)
-    return graph
+def checked_onnx(
+    study: str, network: Network, reader: EventReader, graph_reader: type[GraphReader]
+) -> bytes:
+    """Its inputs have the names and the units of the reader's layout."""
+    mapped = {k: v for k, v in reader.layout.branches.items() if k in reader.branches.per_hit}
+    layout = reader.layout.model_copy(update={"branches": mapped})
+    reader = reader.model_copy(update={"layout": layout})
+    graph, predictor = Graph(graph_reader(reader), network), UserPredictor(network, reader)
+    traced = _traced(study, graph, list(predictor.types))
+    _check(traced, graph, predictor)
+    return traced

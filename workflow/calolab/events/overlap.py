@@ -1,5 +1,6 @@
 """The same events in two files, which checksums miss after a merge, a skim or a new format."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,10 +17,10 @@ FEWEST_HITS = 5  # different events with fewer can look alike
 TOLERATED_SHARE = 0.001  # of a file's events; large samples have some look-alikes and repeats
 
 
-def _identities(table: Path, by: list[str], lit: list[str]) -> Array:
+def _identities(table: Path, by: Sequence[str], lit: Sequence[str]) -> Array:
     found = [np.empty(0, np.uint64)]
     for events in read_events(table):
-        hits = {name: events.hits[name] for name in by}
+        hits = {name: events.hits[name] for name in by or events.hits}
         compared = replace(events, hits=hits | {name: events.hits[name] > 0 for name in lit})
         found.append(identity_of_hits(compared)[events.counts >= FEWEST_HITS])
     return np.unique(np.concatenate(found))
@@ -29,12 +30,12 @@ def refuse_overlap(
     output: Path,
     training: list[tuple[str, Path]],
     external: list[tuple[str, Path]],
-    by: list[str],
-    lit: list[str],
+    by: Sequence[str] = (),
+    lit: Sequence[str] = (),
 ) -> None:
     """Each table comes with its file's name.
 
-    Hits are compared by the values of `by`, and by whether each of `lit` is above zero.
+    Hits are compared by the values of `by`, or of all, and by whether each of `lit` is above zero.
     """
     known = [_identities(table, by, lit) for _, table in training]
     everything, first = np.unique(np.concatenate(known), return_index=True)

@@ -1,6 +1,7 @@
 """Predictions, stored per event as Parquet beside the event's own columns."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,9 +15,11 @@ FORMAT = {b"calolab.predictions": b"1"}
 
 def write_predictions(path: Path, batches: Iterable[tuple[Events, Mapping[str, Array]]]) -> None:
     """One row per event: its columns, then one number for each predicted quantity."""
-    parts = [pa.table({**events.columns, **predicted}) for events, predicted in batches]
-    table = pa.concat_tables(parts).combine_chunks()
-    pq.write_table(table.replace_schema_metadata(FORMAT), path)
+    parts = (pa.table({**events.columns, **predicted}) for events, predicted in batches)
+    first = next(parts)
+    with pq.ParquetWriter(path, first.schema.with_metadata(FORMAT)) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part)
 
 
 def read_predictions(path: Path) -> dict[str, Array]:

@@ -106,8 +106,8 @@ def read_events(path: Path) -> Iterator[Events]:
 class EventTable:
     """Random access to the events of several files, numbered in the order given."""
 
-    def __init__(self, paths: Iterable[Path]) -> None:
-        self.chunks = [chunk for path in paths for chunk in read_events(path)]
+    def __init__(self, paths: Iterable[Path], in_memory: Iterable[Events] = ()) -> None:
+        self.chunks = [*(chunk for path in paths for chunk in read_events(path)), *in_memory]
         self.starts = offsets_of([len(chunk) for chunk in self.chunks])
         if not len(self):
             raise CalolabError("the sample's files hold no events")

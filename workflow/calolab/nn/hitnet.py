@@ -1,16 +1,14 @@
-"""The hit network: attention among an event's hottest hits, steered by their geometry.
+"""The hit network's encoder: attention among an event's hottest hits, steered by their geometry.
 
-A study describes an event by numbers that its detector's symmetries leave unchanged, and adds a
-head. Nothing here knows a hit's place in the list, so their order cannot matter.
+A study describes an event by numbers that its detector's symmetries leave unchanged.
+Nothing here knows a hit's place in the list, so their order cannot matter.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-
-from calolab.nn.settings import HitNetwork
 
 UNSEEN = -1e4  # as a logit; finite, so that an empty event gives numbers too
 
@@ -26,6 +24,10 @@ class Description(NamedTuple):
     """(events, S): the whole event, soft hits included."""
     exists: Tensor
     """(events, K)"""
+    frames: Tensor | None = None
+    """(events, K, 3, 3): each hot hit's own axes, in which it votes for a direction."""
+    own: Any = None
+    """Whatever else the study's network reads."""
 
 
 class Standardiser(nn.Module):
@@ -80,7 +82,7 @@ class HitEncoder(nn.Module):
     """Gives a token (events, K, width) for each hot hit, and (events, 3 width) for the event."""
 
     def __init__(
-        self, settings: HitNetwork, hit_features: int, pair_features: int, summary_features: int
+        self, settings: Any, hit_features: int, pair_features: int, summary_features: int
     ) -> None:
         super().__init__()
         width = settings.width

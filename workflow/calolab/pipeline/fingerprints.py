@@ -1,11 +1,14 @@
 """What a job's key takes from code and from users' files.
 
-Code counts by its logic: comments, docstrings and layout change nothing. Files count by content.
+Code counts by its logic: comments, docstrings and layout change nothing. A module counts whole,
+with all that it imports, but of one named `settings` only the definitions in use. Files count by
+their content.
 """
 
 import ast
 import hashlib
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -16,23 +19,18 @@ from typing import Any
 from calolab.files import read_json, write_json
 from calolab.paths import PACKAGE
 
-# Modules that cannot change a result. `settings` modules count by the values that a job receives.
-NEUTRAL_MODULES = {"arrays", "errors", "files", "installation", "paths", "progress", "settings"}
-
-# Libraries whose version can change a result: import name to distribution.
-PINS_THAT_MATTER = {
-    "fastjet": "fastjet",
-    "geant4_pybind": "geant4-pybind",
-    "matplotlib": "matplotlib",
-    "optuna": "optuna",
-    "pybes3": "pybes3",
-    "pythia8mc": "pythia8mc",
-    "timm": "timm",
-    "torch": "torch",
-    "torchvision": "torchvision",
-    "weaver": "weaver-core",
-    "xgboost": "xgboost",
+# What cannot change a result. Every other module and library counts.
+NEUTRAL_MODULES = {
+    f"calolab.{name}"
+    for name in ("arrays", "errors", "files", "paths", "progress", "simulation.installation")
 }
+NEUTRAL_LIBRARIES = {
+    *("awkward", "h5py", "ijson", "pyarrow", "safetensors", "uproot"),  # they store numbers exactly
+    *("calolab", "filelock", "huggingface_hub", "pydantic", "pydantic_core", "rattler", "yaml"),
+    *sys.stdlib_module_names,
+}
+DISTRIBUTIONS = {"PIL": "pillow", "weaver": "weaver-core"}  # where the import has another name
+LOOSE = "*"  # among a settings module's definitions: the statements that define no name
 
 
 def digest(content: Any) -> str:
@@ -55,27 +53,49 @@ def source_of(module: str) -> Path | None:
     return path if package == PACKAGE.name and inner and path.is_file() else None
 
 
-def _imports(tree: ast.AST) -> Iterator[str]:
+def _imports(tree: ast.AST) -> Iterator[tuple[str, str]]:
+    """Each local name, and the dotted name of what it stands for."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            origin = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((alias.asname or alias.name, origin + alias.name) for alias in node.names)
+
+
+def _without(tree: ast.AST, is_idle: Callable[[ast.AST], bool]) -> Any:
+    for node in ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [statement for statement in body if not is_idle(statement)]
+    return tree
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _is_validator(node: ast.AST) -> bool:
+    """It has run by the time that a setting's value enters the key."""
+    return any("_validator" in ast.unparse(line) for line in getattr(node, "decorator_list", ()))
 
 
 def _read_module(path: Path) -> dict[str, Any]:
-    tree = ast.parse(path.read_bytes())
-    for node in ast.walk(tree):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [
-                statement
-                for statement in body
-                if not (
-                    isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-                )
-            ]
-    return {"logic": digest(ast.unparse(tree)), "imports": sorted(set(_imports(tree)))}
+    tree = _without(ast.parse(path.read_bytes()), _is_docstring)
+    return {"logic": digest(ast.unparse(tree)), "uses": sorted(dict(_imports(tree)).values())}
+
+
+def _read_definitions(path: Path) -> dict[str, Any]:
+    """For each name that a module defines or imports: its logic, and the names that it uses."""
+    tree = _without(ast.parse(path.read_bytes()), lambda n: _is_docstring(n) or _is_validator(n))
+    found = {name: {"logic": "", "uses": [origin]} for name, origin in _imports(tree)}
+    for node in (n for n in tree.body if not isinstance(n, ast.Import | ast.ImportFrom)):
+        names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
+        assigned = [name.id for name in names if isinstance(name.ctx, ast.Store)]
+        is_named = isinstance(node, ast.ClassDef | ast.FunctionDef)
+        is_assignment = isinstance(node, ast.Assign | ast.AnnAssign)
+        for defined in [node.name] if is_named else assigned * is_assignment or [LOOSE]:
+            entry: Any = found.setdefault(defined, {"logic": "", "uses": []})
+            entry["logic"] = digest([entry["logic"], ast.unparse(node)])
+            entry["uses"] += [f".{name.id}" for name in names]
+    return found
 
 
 def _checksum(path: Path) -> str:
@@ -97,6 +117,7 @@ class Fingerprints:
         self.known: dict[str, Any] = {}
         with suppress(OSError, ValueError):
             self.known = read_json(memory)
+        self._part = cache(self._read_part)
 
     def save(self) -> None:
         if self.changed:
@@ -111,19 +132,29 @@ class Fingerprints:
     def checksum(self, path: Path) -> str:
         return self._remembered(path, _checksum)
 
+    def _read_part(self, name: str) -> tuple[str, list[str]]:
+        """What a dotted name adds to a key by itself, and the names that it leads to."""
+        (library, *inner), (module, _, defined) = name.split("."), name.rpartition(".")
+        if library not in NEUTRAL_LIBRARIES:
+            return ("", [library]) if inner else (version_of(DISTRIBUTIONS.get(name, name)), [])
+        if path := source_of(name):
+            if defined == "settings":
+                return "", [f"{name}.{each}" for each in self._remembered(path, _read_definitions)]
+            read = self._remembered(path, _read_module)
+            return read["logic"][:16] * (name not in NEUTRAL_MODULES), read["uses"]
+        if not (path := source_of(module)):
+            return "", []
+        if path.stem != "settings":
+            return "", [module]
+        read = self._remembered(path, _read_definitions).get(defined, {"logic": "", "uses": []})
+        uses = [module + use if use.startswith(".") else use for use in read["uses"]]
+        return read["logic"][:16], [*uses, f"{module}.{LOOSE}"]
+
     def code(self, modules: Iterable[str]) -> dict[str, str]:
-        """The logic of these modules and of all that they import, and the pins that they use."""
-        found, seen, waiting = {}, set(), list(modules)
+        """The logic of these modules and of all that they use, and those libraries' versions."""
+        found, waiting = {}, list(modules)
         while waiting:
-            module = waiting.pop()
-            if module in seen:
-                continue
-            seen.add(module)
-            if pin := PINS_THAT_MATTER.get(module.partition(".")[0]):
-                found[pin] = version_of(pin)
-            elif path := source_of(module):
-                read = self._remembered(path, _read_module)
-                waiting += read["imports"]
-                if path.stem not in NEUTRAL_MODULES:
-                    found[module] = read["logic"][:16]
-        return dict(sorted(found.items()))
+            if (name := waiting.pop()) not in found:
+                found[name], uses = self._part(name)
+                waiting += uses
+        return {name: found[name] for name in sorted(found) if found[name]}

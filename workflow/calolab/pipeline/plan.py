@@ -12,15 +12,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from calolab.errors import CalolabError
 from calolab.names import slug
 from calolab.paths import WORK, as_typed
 from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
 
 MEMORY = WORK / ".cache/fingerprints.json"
-SPARE = ".spare"
+BACKUP_LINK = ".spare"
 """A second name for an output, until the run ends. Snakemake deletes an output before it starts the
 job, even if a job that outlived a killed controller has just finished it."""
 MAX_JOBS = 100_000
@@ -30,6 +28,17 @@ MAX_JOBS = 100_000
 class UserFile:
     path: Path
     checksum: str
+
+    @property
+    def megabytes(self) -> float:
+        return self.path.stat().st_size / 1e6
+
+
+@dataclass(frozen=True)
+class Code:
+    """An argument that names a function or a class, as "module:name". The key covers it."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -75,19 +84,6 @@ class Job:
         return self.folder / self.output_name
 
 
-@dataclass(frozen=True)
-class StudyResults:
-    """What a study hands to the report."""
-
-    metrics: Sequence[Job]
-    sections: Sequence[Job]
-    models: Mapping[str, Job]
-
-    @property
-    def jobs(self) -> list[Job]:
-        return [*self.metrics, *self.sections, *self.models.values()]
-
-
 class Plan:
     def __init__(self, paths_from: Path = Path(), overrides: Mapping[str, Any] | None = None):
         self.paths_from, self.overrides = paths_from, overrides or {}
@@ -111,13 +107,11 @@ class Plan:
         """Plan `call(output=<path>, **arguments)`, where `call` is "module:function".
 
         Among the arguments, at any depth, a Job arrives as the path of its output, a UserFile as
-        its path, and settings as the type that the function declares. Mappings arrive sorted.
+        its path, and settings or Code as the function declares them. Mappings arrive sorted.
         `loads` names modules that the job imports by name; `after` waits without adding to the key.
         """
         needs = needs or Needs()
-        modules = (call.partition(":")[0], *loads)
-        if modules not in self._code:
-            self._code[modules] = digest(self.fingerprints.code(modules))
+        named = [call.partition(":")[0], *loads]
         jobs: list[Job] = []
         files: list[UserFile] = []
 
@@ -128,18 +122,24 @@ class Plan:
             if isinstance(value, UserFile):
                 files.append(value)
                 return str(value.path)
+            if isinstance(value, Code):
+                named.append(value.name.partition(":")[0])
+                return value.name
             return value.model_dump(mode="json")
 
         def as_identity(value: Any) -> Any:
-            if isinstance(value, BaseModel):
-                return value.model_dump(mode="json")
-            return value.key if isinstance(value, Job) else value.checksum
+            if isinstance(value, Job | UserFile):
+                return value.key if isinstance(value, Job) else value.checksum
+            return as_argument(value)
 
+        passed = json.loads(json.dumps(arguments, default=as_argument, sort_keys=True))
+        if (modules := tuple(dict.fromkeys(named))) not in self._code:
+            self._code[modules] = digest(self.fingerprints.code(modules))
         identity = json.dumps(arguments, default=as_identity, sort_keys=True)
         key = digest([step, label, call, self._code[modules], needs.threads, identity])[:12]
         order = {
             "call": call,
-            "arguments": json.loads(json.dumps(arguments, default=as_argument, sort_keys=True)),
+            "arguments": passed,
             "threads": needs.threads,
             "modules": list(modules),
             "code": self._code[modules],

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from calolab.config import Cluster
 from calolab.pipeline.plan import Job, Needs, upstream
+from calolab.pipeline.settings import Cluster
 
 SLOWER_MACHINE, START_UP_MINUTES = 3, 10
 

@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import sys
 import traceback
+from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
@@ -20,9 +21,15 @@ from calolab.errors import CalolabError
 from calolab.files import SCRATCH_PREFIX, atomic, read_json, remove
 from calolab.memory import keep_freed_memory
 from calolab.pipeline.cost import CostRecord
-from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
+from calolab.pipeline.fingerprints import (
+    NEUTRAL_MODULES,
+    Fingerprints,
+    digest,
+    file_state,
+    source_of,
+)
 from calolab.pipeline.gpus import VISIBLE, claim_gpus
-from calolab.pipeline.plan import MEMORY, SPARE
+from calolab.pipeline.plan import BACKUP_LINK, MEMORY
 from calolab.progress import CONSOLE_VARIABLE, LABEL_VARIABLE
 
 THREAD_VARIABLES = (
@@ -44,13 +51,20 @@ def redirect_output(folder: Path) -> None:
     faulthandler.enable()
 
 
-def check_unchanged(order: dict[str, Any]) -> None:
+def check_unchanged(order: dict[str, Any], code: dict[str, str]) -> None:
     """The folder's key would be a lie if the job ran on something newer than was planned."""
-    if digest(Fingerprints(MEMORY).code(order["modules"])) != order["code"]:
+    if digest(code) != order["code"]:
         raise CalolabError("calolab's code changed while the run was under way; start it again")
     for path, state in order["user_files"].items():
         if file_state(Path(path)) != state:
             raise CalolabError(f"{path} changed while the run was under way; start it again")
+
+
+def check_covered(imported: Iterable[str], code: dict[str, str]) -> None:
+    """So it would if the job imported a module by name, and the plan did not say so in `loads`."""
+    for module in sorted({*imported} - code.keys() - NEUTRAL_MODULES):
+        if source_of(module) and not module.endswith(".settings"):
+            raise CalolabError(f"the job used {module}, which its key does not cover")
 
 
 def perform(output: Path, gpus: int, on_cluster: bool) -> None:
@@ -58,7 +72,8 @@ def perform(output: Path, gpus: int, on_cluster: bool) -> None:
     # From the config and not from --cores: other thread counts round differently.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(order["threads"])))
     keep_freed_memory()
-    check_unchanged(order)
+    code, own_modules = Fingerprints(MEMORY).code(order["modules"]), set(sys.modules)
+    check_unchanged(order, code)
     for leftover in output.parent.glob(f"{SCRATCH_PREFIX}*"):
         remove(leftover)
     print(f"{order['call']} -> {output}", flush=True)
@@ -74,8 +89,9 @@ def perform(output: Path, gpus: int, on_cluster: bool) -> None:
         call = validate_call(getattr(modules[0], order["call"].partition(":")[2]))
         cost.started()
         call(output=scratch, **arguments)
+        check_covered(sys.modules.keys() - own_modules, code)
     with suppress(OSError):  # folders, and some disks, cannot be linked
-        output.with_name(SPARE).hardlink_to(output)
+        output.with_name(BACKUP_LINK).hardlink_to(output)
     # Only now that the output is in place is the checkpoint needless.
     remove(output.with_name("checkpoint.pt"))
 
@@ -87,7 +103,7 @@ def main(output: Path, gpus: int, on_cluster: bool) -> int:
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
         with suppress(OSError):
-            output.hardlink_to(output.with_name(SPARE))
+            output.hardlink_to(output.with_name(BACKUP_LINK))
         if output.exists():
             return 0
         redirect_output(output.parent)

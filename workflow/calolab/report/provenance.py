@@ -9,8 +9,7 @@ from importlib import metadata
 from typing import Any
 
 from calolab.paths import ROOT
-
-FORMAT_VERSION = 1
+from calolab.report.results import FORMAT_VERSION
 
 
 def _commit() -> str | None:
@@ -31,21 +30,17 @@ def _versions() -> dict[str, str]:
     return {"python": platform.python_version()} | found
 
 
-def provenance(
-    config: dict[str, Any],
-    input_files: Sequence[tuple[str, str]],
-    job_folders: Sequence[str],
-    hardware: Sequence[str],
-    stages: dict[str, dict[str, Any]],
-) -> dict[str, Any]:
-    return {
-        "format": FORMAT_VERSION,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "commit": _commit(),
-        "config": config,
-        "versions": _versions(),
-        "hardware": list(hardware),
-        "input_files": [{"name": name, "sha256": checksum} for name, checksum in input_files],
-        "stages": stages,
-        "jobs": list(job_folders),
-    }
+def here_and_now() -> dict[str, Any]:
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    return {"created": created, "commit": _commit(), "versions": _versions()}
+
+
+def joined(origins: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """For provenance.json. Where the studies differ, as in their commits, the newest speaks."""
+    ordered = sorted(origins, key=lambda origin: origin["created"])
+    whole = {"format": FORMAT_VERSION} | {key: ordered[-1][key] for key in ("created", "commit")}
+    for key in ("config", "versions", "stages"):
+        whole[key] = {name: value for origin in ordered for name, value in origin[key].items()}
+    for key in ("hardware", "input_files", "jobs"):
+        whole[key] = list({str(item): item for o in origins for item in o[key]}.values())
+    return whole

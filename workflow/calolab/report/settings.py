@@ -6,6 +6,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from calolab.settings import Settings
 
+VERDICTS = HOLDS, FAILS, OPEN, NOT_RUN = "holds", "does not hold", "not resolved", "not run"
+
 
 class Rival(Settings):
     """What a claim's own figure is held against. A key left out is the claim's."""
@@ -43,9 +45,8 @@ class Claim(Settings):
 
 class StudyClaims(Settings):
     title: str
-    simulated: str
-    published_scale: str
-    cannot_show: str
-    labels: dict[str, str]
-    theirs: list[Claim]
-    ours: list[Claim]
+    simulated: str = ""
+    published_scale: str = ""
+    cannot_show: str = ""
+    theirs: list[Claim] = Field(default_factory=list)
+    ours: list[Claim] = Field(default_factory=list)

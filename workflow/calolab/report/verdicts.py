@@ -1,10 +1,127 @@
-"""The four verdicts, and a claim's verdict from those of its comparisons."""
+"""Deciding the verdict on each claim, by the rule that docs/results.md states."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
-VERDICTS = HOLDS, FAILS, OPEN, NOT_RUN = "holds", "does not hold", "not resolved", "not run"
+import numpy as np
+from pydantic import ImportString
+
+from calolab.files import write_json
+from calolab.measures.differences import PerEvent, paired_difference, paired_ratio, unpaired
+from calolab.measures.intervals import Estimate, bootstrap, side_of_zero
+from calolab.measures.metrics_file import Metric, read_metrics
+from calolab.report.settings import FAILS, HOLDS, NOT_RUN, OPEN, Claim, StudyClaims
+from calolab.targets.evaluation import Evaluation
+
+
+class Term(NamedTuple):
+    sample: str
+    model: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    against: str | None
+    verdict: str = NOT_RUN
+    own: float | None = None
+    rival: float | None = None
+    estimate: Estimate | None = None
+    method: str | None = None
+    events: int | None = None
+
+
+def verdict_on(claim: Claim, estimate: Estimate) -> str:
+    """Of one comparison."""
+    beyond = estimate.less((claim.below if claim.above is None else claim.above) or 0.0)
+    return side_of_zero(beyond, *((HOLDS, FAILS) if claim.above is None else (FAILS, HOLDS)))
 
 
 def overall(verdicts: Collection[str]) -> str:
     """One failure settles a claim; it holds only if every comparison was run and holds."""
     return next((found for found in (FAILS, NOT_RUN, OPEN) if found in verdicts), HOLDS)
+
+
+class Judge:
+    def __init__(self, metrics: Iterable[Metric], per_event: Callable[..., PerEvent | None]):
+        """`per_event` takes a sample, a model and a metric."""
+        self.rows = {Term(*m[1:4]): (m.estimate, m.n) for m in metrics}
+        self.per_event = cache(per_event)
+
+    def measured(self, term: Term) -> tuple[Estimate, int] | None:
+        """A row of metrics.csv, or a mean that only the claims need."""
+        if term not in self.rows and isinstance(values := self.per_event(*term), np.ndarray):
+            self.rows[term] = bootstrap(values), len(values)
+        return self.rows.get(term)
+
+    def lacking(self, terms: list[Term]) -> list[str]:
+        samples = {term.sample for term in self.rows}
+        absent = (term for term in terms if not self.measured(term))
+        names = (t.model if t.sample in samples else f"the sample {t.sample}" for t in absent)
+        return list(dict.fromkeys(names))
+
+    def seed_range(self, claim: Claim) -> float | None:
+        rows = [self.measured(Term(claim.sample, model, claim.metric)) for model in claim.seeds]
+        values = [row[0].value for row in rows if row]
+        return max(values) - min(values) if len(values) > 1 else None
+
+    def alone(self, claim: Claim, term: Term) -> Comparison:
+        if not (own := self.measured(term)):
+            return Comparison(None)
+        estimate, events = own
+        return Comparison(None, verdict_on(claim, estimate), estimate=estimate, events=events)
+
+    def against(self, claim: Claim, term: Term, other: Term, name: str) -> Comparison:
+        if not ((own := self.measured(term)) and (rival := self.measured(other))):
+            return Comparison(name)
+        ours, theirs = self.per_event(*term), self.per_event(*other)
+        can_pair = term.sample == other.sample and not (claim.ratio and isinstance(ours, tuple))
+        if can_pair and ours is not None and theirs is not None:
+            paired = paired_ratio if claim.ratio else paired_difference
+            estimate, method = paired(ours, theirs), "paired"
+        else:
+            estimate, method = unpaired(own[0], rival[0], claim.ratio), "unpaired"
+        if (spread := self.seed_range(claim)) is not None:
+            estimate = estimate.widened(spread)
+            method += ", widened by the seeds' range"
+        values = own[0].value, rival[0].value
+        events = min(own[1], rival[1])
+        return Comparison(name, verdict_on(claim, estimate), *values, estimate, method, events)
+
+    def judge(self, claim: Claim, labels: Mapping[str, str]) -> dict[str, Any]:
+        term, others = Term(claim.sample, claim.model, claim.metric), {}
+        for rival in claim.against:
+            changes = rival.model_dump(exclude_none=True, exclude={"name"})
+            others[rival.name or " ".join(changes.values())] = term._replace(**changes)
+        comparisons = [self.against(claim, term, other, name) for name, other in others.items()]
+        comparisons = comparisons or [self.alone(claim, term)]
+        quantity = "ratio" if claim.ratio else "difference" if claim.against else "value"
+        bound = f"below {claim.below:g}" if claim.above is None else f"above {claim.above:g}"
+        return claim.model_dump(include={"claim", "where", "published", "note"}) | {
+            "measure": f"{claim.model} on {claim.sample}, {labels.get(term.metric, term.metric)}",
+            "lacks": self.lacking([term, *others.values()]),
+            "needs": f"{quantity} {bound}",
+            "comparisons": [asdict(comparison) for comparison in comparisons],
+            "verdict": overall([comparison.verdict for comparison in comparisons]),
+        }
+
+
+def judge_claims(
+    output: Path,
+    claims: StudyClaims,
+    metrics: Path,
+    kind: ImportString[type[Evaluation]],
+    evaluation: dict[str, Any],
+) -> None:
+    """From the very predictions that the metrics were made from."""
+    stored = kind(**evaluation)
+    judge, titles = Judge(read_metrics(metrics), stored.per_event), stored.titles()
+    with np.errstate(divide="ignore", invalid="ignore"):  # such a ratio resolves nothing
+        verdicts = {
+            whose: [judge.judge(claim, titles) for claim in listed]
+            for whose, listed in (("theirs", claims.theirs), ("ours", claims.ours))
+        }
+    write_json(output, claims.model_dump() | verdicts)

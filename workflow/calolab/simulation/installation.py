@@ -16,15 +16,8 @@ from types import ModuleType
 from calolab.errors import CalolabError
 from calolab.files import write_json
 from calolab.progress import announce
+from calolab.simulation.geant4_data import DATASETS
 
-# Geant4's variable: the folder as Geant4 names it, and the conda-forge package.
-DATASETS = {
-    "G4LEDATA": ("G4EMLOW8.8", "geant4-data-emlow ==8.8.0"),
-    "G4ENSDFSTATEDATA": ("G4ENSDFSTATE3.0", "geant4-data-ensdfstate ==3.0.0"),
-    "G4PARTICLEXSDATA": ("G4PARTICLEXS4.2", "geant4-data-particlexs ==4.2.0"),
-    "G4LEVELGAMMADATA": ("PhotonEvaporation6.1.2", "geant4-data-photonevaporation ==6.1.2"),
-    "G4SAIDXSDATA": ("G4SAIDDATA2.0", "geant4-data-saiddata ==2.0.0"),
-}
 LIBRARIES = {
     "libX11.so.6": "xorg-libx11 ==1.8.13",
     "libXext.so.6": "xorg-libxext ==1.3.7",
@@ -40,7 +33,7 @@ def cache_folder() -> Path:
 
 
 def find_datasets() -> dict[str, Path]:
-    """Where each dataset lies, for those found. Other versions would give other events."""
+    """Where each dataset lies, for those found."""
     roots = [Path(root) for root in [os.environ.get("GEANT4_DATA_DIR")] if root]
     roots.append(cache_folder() / "data/share/Geant4/data")
     found = {}

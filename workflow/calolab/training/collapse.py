@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from calolab.arrays import Array
+from calolab.events.subset import spread_over
 from calolab.events.table import EventTable
 from calolab.training.network import Network
 
@@ -22,7 +23,7 @@ def _is_constant(rows: Tensor) -> bool:
 
 def collapsed_outputs(network: Network, table: EventTable, rows: Array) -> list[str]:
     """The names of the outputs that are the same for some events spread over these rows."""
-    some = rows[:: max(1, len(rows) // EVENTS)][:EVENTS]
+    some = spread_over(rows, EVENTS)[:EVENTS]
     with torch.no_grad():
         batches = table.batches(some, network.events_at_once)
         parts = [network.outputs(network.batch_on_device(events)) for events in batches]

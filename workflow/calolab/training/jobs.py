@@ -1,35 +1,73 @@
-"""Training a network and applying it, for any study."""
+"""The jobs of any network: a search's trial, and the final training."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
 
-from calolab.arrays import Array
-from calolab.events.predictions import write_predictions
 from calolab.events.splits import rows_of
-from calolab.events.table import Events, EventTable
-from calolab.progress import Progress
-from calolab.seeds import derive
+from calolab.events.table import EventTable
 from calolab.settings import Device
 from calolab.training.device import choose_device
-from calolab.training.loop import Trainer
-from calolab.training.model_file import build_network, load_network, save_network
-from calolab.training.network import Network
-from calolab.training.team import work_together
+from calolab.training.distributed import run_distributed
+from calolab.training.loop import FailedTrainingError, History, Trainer
+from calolab.training.model_file import write_model
+from calolab.training.network import Start, seeded_network
+from calolab.training.schedule import BatchOrder
+from calolab.training.search import ShouldPrune, best_settings, run_trial
+from calolab.training.settings import Strategy
+
+CHECKPOINT = "checkpoint.pt"  # not a declared output: Snakemake would delete that after a kill
 
 
-def seeded_network(
-    study: str, settings: dict[str, Any], seed: int, device: Device, start_from: Path | None = None
-) -> Network:
-    """`start_from` holds some of its weights, such as a pre-trained backbone's."""
-    torch.manual_seed(derive(seed, "weights"))
-    network = build_network(study, settings)
-    if start_from is not None:
-        network.load_state_dict(network.state_dict() | safetensors.torch.load_file(start_from))
-    return network.to(choose_device(device))
+def in_steps(settings: dict[str, Any], table: EventTable) -> dict[str, Any]:
+    """A network may give `epochs` in place of `steps`. It is then validated after each."""
+    if settings["steps"]:
+        return settings
+    per_epoch = BatchOrder(rows_of(table, "train"), settings["batch_size"], seed=0).per_epoch
+    return settings | {"steps": settings["epochs"] * per_epoch, "validations": settings["epochs"]}
+
+
+def shortened(settings: dict[str, Any], share: float) -> dict[str, Any]:
+    """The same schedule in a share of the steps. The warm-up takes at most a third of those."""
+    if share == 1:
+        return settings
+    steps, validations = (math.ceil(share * settings[key]) for key in ("steps", "validations"))
+    warmup = min(settings["warmup_steps"], steps // 3)
+    return settings | {"steps": steps, "validations": validations, "warmup_steps": warmup}
+
+
+def _scores(history: History) -> list[float]:
+    return [entry["score"] for entry in history]
+
+
+def trial(
+    output: Path,
+    study: str,
+    settings: dict[str, Any],
+    tables: list[Path],
+    seed: int,
+    device: Device,
+    journal: Path | None,
+    strategy: Strategy,
+    number: int,
+    start: Start | None = None,
+) -> None:
+    table, checkpoint = EventTable(tables), output.with_name(CHECKPOINT)
+
+    def objective(tried: dict[str, Any], should_prune: ShouldPrune) -> list[float]:
+        settings = shortened(in_steps(tried, table), strategy.trial_share)
+        network = seeded_network(study, settings, seed, device, start)
+        trainer = Trainer(network, table, seed, checkpoint, lambda h: should_prune(_scores(h)))
+        try:
+            return _scores(trainer.fit())
+        except (FailedTrainingError, torch.OutOfMemoryError) as error:
+            print(error)
+            return []
+
+    run_trial(output, objective, settings, strategy, journal, number, seed)
 
 
 def train(
@@ -39,12 +77,14 @@ def train(
     tables: list[Path],
     seed: int,
     device: Device,
-    start_from: Path | None = None,
+    journal: Path | None = None,
+    start: Start | None = None,
 ) -> None:
-    """On all the GPUs that the job was given."""
+    """With the search's best setting, on all the GPUs that the job was given."""
+    best = in_steps(best_settings(settings, journal), EventTable(tables))
     processes = torch.cuda.device_count() if choose_device(device).type == "cuda" else 1
-    work = partial(fit_and_save, output, study, settings, tables, seed, device, start_from)
-    work_together(processes, "nccl", work)
+    work = partial(fit_and_save, output, study, best, tables, seed, device, start)
+    run_distributed(processes, "nccl", work)
 
 
 def fit_and_save(
@@ -54,38 +94,14 @@ def fit_and_save(
     tables: list[Path],
     seed: int,
     device: Device,
-    start_from: Path | None = None,
+    start: Start | None = None,
 ) -> None:
     """What each process of a training runs."""
-    network = seeded_network(study, settings, seed, device, start_from)
+    network = seeded_network(study, settings, seed, device, start)
     torch.set_num_threads(network.settings.threads)
-    # Not a declared output: Snakemake would delete that after a kill.
-    checkpoint = output.with_name("checkpoint.pt")
-    table = EventTable(tables)
-    trainer = Trainer(network, table, seed, checkpoint)
+    table = network.training_table(EventTable(tables))
+    trainer = Trainer(network, table, seed, output.with_name(CHECKPOINT))
     history = trainer.fit()
-    if trainer.team.leads:
+    if trainer.group.leads:
         network.calibrate(table, rows_of(table, "validation"))
-        save_network(output, study, network, history)
-
-
-def infer(network: Network, events: Events) -> dict[str, Array]:
-    """In full float32 on any device."""
-    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        predicted = network.predict(network.batch_on_device(events))
-    return {name: values.cpu().numpy() for name, values in predicted.items()}
-
-
-def predict(
-    output: Path, model: Path, tables: list[Path], split: str | None, device: Device
-) -> None:
-    network, table = load_network(model).to(choose_device(device)), EventTable(tables)
-    rows = rows_of(table, split)
-    progress, size = Progress(len(rows), "events"), network.events_at_once
-    torch.manual_seed(0)  # for networks that sample
-
-    def predicted(done: int, events: Events) -> tuple[Events, dict[str, Array]]:
-        progress.update(done * size)
-        return events, infer(network, events)
-
-    write_predictions(output, (predicted(*pair) for pair in enumerate(table.batches(rows, size))))
+        write_model(output, study, network.card(history), network.arrays())

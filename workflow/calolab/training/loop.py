@@ -20,9 +20,9 @@ from calolab.progress import Progress, announce
 from calolab.seeds import derive, stream
 from calolab.training.collapse import collapsed_outputs
 from calolab.training.device import half_precision, mixed_precision, reseed
+from calolab.training.distributed import ProcessGroup
 from calolab.training.network import Network
 from calolab.training.schedule import BatchOrder, learning_rate
-from calolab.training.team import Team
 
 SECONDS_BETWEEN_CHECKPOINTS = 120
 History = list[dict[str, float]]
@@ -89,7 +89,7 @@ class Trainer:
         self.optimizer = _optimizer(network)
         needs_scaling = half_precision(network.device) == torch.float16
         self.scaler = torch.amp.GradScaler(network.device.type, enabled=needs_scaling)
-        self.state, self.team = State(), Team(network)
+        self.state, self.group = State(), ProcessGroup(network)
 
     def fit(self) -> History:
         self._resume()
@@ -98,7 +98,7 @@ class Trainer:
         progress, saved = Progress(steps, "steps", state.step), time.monotonic()
         while state.step < steps and not self._stops_early():
             loss = self.take_step(self.table.take(self.order[state.step]))
-            if self.team.leads:
+            if self.group.leads:
                 progress.update(state.step, f"loss {loss:.4g}")
             validating = state.step % validate_every == 0 or state.step == steps
             if validating:
@@ -115,13 +115,13 @@ class Trainer:
         network, state = self.network, self.state
         if not network.training:
             network.train()
-        reseed(network.device, derive(self.seed, "step", state.step) + self.team.rank)
+        reseed(network.device, derive(self.seed, "step", state.step) + self.group.rank)
         for group in self.optimizer.param_groups:
             group["lr"] = learning_rate(self.settings, state.step)
 
         events = network.augment(events, stream(self.seed, "augment", state.step))
         with self._precision():
-            terms = self.team.loss(events)
+            terms = self.group.loss(events)
         self.optimizer.zero_grad()
         self.scaler.scale(terms["loss"]).backward()
         if self.settings.max_gradient_norm is not None:
@@ -131,7 +131,7 @@ class Trainer:
         self.scaler.update()
 
         state.step += 1
-        values = self.team.average(terms)
+        values = self.group.average(terms)
         self._require_finite("training loss", values["loss"])
         for name, value in values.items():
             state.term_sums[name] = state.term_sums.get(name, 0.0) + value
@@ -160,14 +160,14 @@ class Trainer:
         network = self.network.eval()
         reseed(network.device, derive(self.seed, "validation"))
         batches = self.table.batches(
-            self.validation_rows, max(1, self.settings.batch_size // self.team.size)
+            self.validation_rows, max(1, self.settings.batch_size // self.group.size)
         )
         with torch.no_grad(), self._precision():
             return network.validate((len(b), network.batch_on_device(b)) for b in batches)
 
     def _validate(self) -> None:
         network, state = self.network, self.state
-        terms = self.team.from_leader(self._validation_terms)
+        terms = self.group.from_leader(self._validation_terms)
         score = terms.pop("score") if "score" in terms else terms["loss"]
         self._require_finite("validation score", score)
 
@@ -175,7 +175,7 @@ class Trainer:
         entry = {"step": state.step, "score": score}
         entry |= {f"train_{name}": total / steps for name, total in state.term_sums.items()}
         entry |= {f"validation_{name}": value for name, value in terms.items()}
-        if self.team.leads:
+        if self.group.leads:
             print(", ".join(f"{name} {value:.5g}" for name, value in entry.items()), flush=True)
         if all(score < earlier["score"] for earlier in state.history):
             state.best_weights = {
@@ -196,7 +196,7 @@ class Trainer:
         return {"network": self.network, "optimizer": self.optimizer, "scaler": self.scaler}
 
     def _save(self) -> None:
-        if self.checkpoint is not None and self.team.leads:
+        if self.checkpoint is not None and self.group.leads:
             content = {name: part.state_dict() for name, part in self._parts().items()}
             buffer = io.BytesIO()  # writing by itself, torch would not name a full disk
             torch.save(content | {"state": vars(self.state)}, buffer)
@@ -210,5 +210,5 @@ class Trainer:
                 if content[name]:  # the scaler's is empty unless the card needed one
                     part.load_state_dict(content[name])
             self.state = State(**content["state"])
-            if self.team.leads:
+            if self.group.leads:
                 announce(f"resuming from step {self.state.step:,}")

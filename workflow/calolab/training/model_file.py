@@ -1,44 +1,62 @@
 """The model file: weights, settings and learning curves in one safetensors file, with no pickle."""
 
 import json
+from annotationlib import get_annotations
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
-import safetensors.torch
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
 
+from calolab.arrays import Array
 from calolab.errors import CalolabError
-from calolab.training.model_card import FORMAT_KEY, FORMAT_VERSION, read_card
-from calolab.training.network import Network
+from calolab.names import model_module
+from calolab.settings import Device
+
+FORMAT_KEY, FORMAT_VERSION = "calolab.model", 1
+Card = dict[str, Any]
+"""What a model file says of itself: `version`, `study`, `settings`, `parameters` and `history`."""
 
 
-def build_network(study: str, settings: Mapping[str, Any]) -> Network:
-    """The `Model` of calolab.STUDY.models.ARCHITECTURE, with fresh weights."""
-    module = f"calolab.{study}.models.{settings['architecture']}"
+def write_model(path: Path, study: str, card: Card, arrays: Mapping[str, Array]) -> None:
+    whole = {"version": FORMAT_VERSION, "study": study} | card
+    path.write_bytes(safetensors.numpy.save(dict(arrays), {FORMAT_KEY: json.dumps(whole)}))
+
+
+def read_card(path: Path) -> Card:
+    try:
+        with safe_open(path, "np") as file:
+            card = json.loads((file.metadata() or {})[FORMAT_KEY])
+    except (OSError, SafetensorError, KeyError) as error:
+        raise CalolabError(f"{path} is not a calolab model file ({error})") from error
+    if card["version"] > FORMAT_VERSION:
+        raise CalolabError(f"{path} was written by a newer calolab; upgrade to read it")
+    return card
+
+
+def build_model(study: str, settings: Mapping[str, Any]) -> Any:
+    """The untrained `Model` of the study's models/ARCHITECTURE.py: a network, trees or a blend."""
+    module = model_module(study, settings["architecture"])
     try:
         model = import_module(module).Model
     except ModuleNotFoundError as error:
         if not module.startswith(error.name or "?"):
             raise
         raise CalolabError(f"there is no {study} model {settings['architecture']}") from error
-    return model(get_type_hints(model.__init__)["settings"].model_validate(settings))
+    # The type of its settings is the first that it, or its `__init__`, or a base of it names.
+    parts = (part for base in model.__mro__ for part in (base, vars(base).get("__init__", base)))
+    settings_type = next(filter(None, (get_annotations(part).get("settings") for part in parts)))
+    return model(settings_type.model_validate(settings))
 
 
-def save_network(path: Path, study: str, network: Network, history: list[dict[str, float]]) -> None:
-    card = {
-        "version": FORMAT_VERSION,
-        "study": study,
-        "settings": network.settings.model_dump(mode="json"),
-        "parameters": sum(parameter.numel() for parameter in network.parameters()),
-        "history": history,
-    }
-    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    path.write_bytes(safetensors.torch.save(weights, {FORMAT_KEY: json.dumps(card)}))
-
-
-def load_network(path: Path) -> Network:
+def read_model(path: Path, device: Device = "cpu") -> Any:
     card = read_card(path)
-    network = build_network(card["study"], card["settings"])
-    network.load_state_dict(safetensors.torch.load_file(path))
-    return network.eval()
+    try:
+        model = build_model(card["study"], card["settings"])
+        model.restore(card, safetensors.numpy.load_file(path), device)
+    except (RuntimeError, ValueError, KeyError) as error:  # from torch, pydantic or XGBoost
+        reason = " ".join(str(error).split())[:150]
+        raise CalolabError(f"{path} is damaged, or from another calolab ({reason})") from error
+    return model

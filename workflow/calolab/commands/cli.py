@@ -1,0 +1,166 @@
+"""The `calolab` command. Each subcommand imports what it needs, so `--help` is instant."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from calolab.errors import CalolabError
+from calolab.files import abandon
+
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def _run(arguments: argparse.Namespace, others: list[str]) -> None:
+    from calolab.commands.run import launch
+
+    launch(arguments.preset, arguments.configfile, arguments.set, arguments.profile, others)
+
+
+def _generate(arguments: argparse.Namespace) -> None:
+    from calolab.commands.generate import generate_command
+
+    generate_command(
+        arguments.n, arguments.output, arguments.model, arguments.seed, arguments.jet_class
+    )
+
+
+def _apply(arguments: argparse.Namespace) -> None:
+    from calolab.commands.predict import Options, export_command, predict_command
+
+    options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
+    if "files" in arguments:
+        predict_command(options, arguments.files)
+    else:
+        export_command(options)
+
+
+def _add_model_options(parser: argparse.ArgumentParser, output: str) -> None:
+    parser.add_argument("study", metavar="STUDY", help="antineutron, herd or jets")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar=output)
+    parser.add_argument("--model", type=Path, help="a model file; by default, the shipped one")
+    theirs = parser.add_argument_group("where your files differ from the study's own")
+    theirs.add_argument("--tree", metavar="NAME", help="the tree to read, among several")
+    for flag, name, metavar, kind, meaning in (
+        ("--branch", "branches", "OURS=YOURS", str, "a branch's name: m_eng=edep"),
+        ("--set", "assignments", "KEY=VALUE", str, "a setting: layout.hit_energy_unit=MeV"),
+        ("--configfile", "config_files", "FILE", Path, "settings, as for `calolab run`"),
+    ):
+        theirs.add_argument(
+            flag, dest=name, metavar=metavar, type=kind, action="append", default=[], help=meaning
+        )
+    parser.set_defaults(command=_apply)
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    from calolab.report.references.compare import compare
+
+    compare(arguments.folder, arguments.other)
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    from calolab.report.page.page import write_page
+
+    write_page(arguments.folder)
+    print(f"calolab: the report is {arguments.folder / 'report.html'}")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="calolab", description="Reproduce calorimeter machine-learning papers."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run",
+        help="run the workflow in the current folder",
+        usage="calolab run [STUDY ...] [options] [Snakemake's options]",
+        description="Run the named studies, or all of them, on all cores. Other options, such as "
+        "-n, --cores and --directory, go to Snakemake.",
+        allow_abbrev=False,
+    )
+    run.add_argument("--preset", help="quick (the default), desktop, paper or smoke")
+    run.add_argument(
+        "--configfile", type=Path, action="append", default=[], help="a YAML file of settings"
+    )
+    run.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting, by dotted key"
+    )
+    run.add_argument("--profile", metavar="NAME", help="slurm, or a Snakemake profile of your own")
+    run.set_defaults(command=_run, passes_on=True)
+
+    predict = commands.add_parser(
+        "predict",
+        help="apply a trained model to your own files",
+        usage="calolab predict STUDY FILE [FILE ...] -o OUT [options]",
+        description="Write one row for each event, in order, as .csv, .parquet or .root. "
+        "The files need no labels.",
+    )
+    _add_model_options(predict, "OUT")
+    predict.add_argument("files", nargs="+", metavar="FILE", help="a path, or a glob")
+
+    export = commands.add_parser(
+        "export",
+        help="write the hit network as ONNX",
+        usage="calolab export STUDY -o OUT.onnx [options]",
+        description="Write the hit network as an ONNX graph from one event's hit branches to its "
+        "predictions, once it is seen to agree with torch. For herd, that is the network inside "
+        "the shipped `combined`.",
+    )
+    _add_model_options(export, "OUT.onnx")
+
+    generate = commands.add_parser(
+        "generate",
+        help="sample jets from a trained generator",
+        description="Sample jet images, and write them in the ML4SCI HDF5 layout.",
+    )
+    generate.add_argument("-n", type=int, required=True, help="how many jets")
+    generate.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.h5")
+    generate.add_argument(
+        "--class", dest="jet_class", choices=("quark", "gluon"), help="by default, both"
+    )
+    generate.add_argument(
+        "--model", type=Path, help="a generator's file; by default, the shipped sparse_swd"
+    )
+    generate.add_argument("--seed", type=int, default=1, help="another seed gives other jets")
+    generate.set_defaults(command=_generate)
+
+    compare = commands.add_parser(
+        "compare",
+        help="check a run against the reference results",
+        description="Say whether a results folder agrees with the reference for its preset, or "
+        "with another folder, row by row of metrics.csv. Exits with 1 where it does not.",
+    )
+    compare.add_argument("folder", type=Path, metavar="DIR", help="such as results/quick")
+    compare.add_argument(
+        "other", type=Path, nargs="?", metavar="OTHER", help="in place of the reference"
+    )
+    compare.set_defaults(command=_compare)
+
+    report = commands.add_parser(
+        "report", help="write a results folder's page again, from it alone"
+    )
+    report.add_argument("folder", type=Path, metavar="DIR", help="such as results/quick")
+    report.set_defaults(command=_report)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    parser = build_parser()
+    arguments, others = parser.parse_known_args(words)
+    before = {number: signal.getsignal(number) for number in ENDING_SIGNALS}
+    for number, handler in before.items():
+        if handler != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, abandon)
+    try:
+        if getattr(arguments, "passes_on", False):
+            arguments.command(arguments, others)
+        else:
+            arguments.command(parser.parse_args(words))
+    except (CalolabError, OSError) as error:
+        sys.exit(f"calolab: {error}")
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,36 @@
+"""`calolab generate`."""
+
+from pathlib import Path
+
+from calolab.errors import CalolabError
+from calolab.paths import as_typed, shipped_model
+from calolab.studies.jets.settings import CLASS_NAMES
+from calolab.training.model_file import read_card
+
+SHIPPED = shipped_model("jets", "sparse_swd")
+SUFFIXES = (".h5", ".hdf5")
+
+
+def generate_command(
+    count: int, output: Path, model: Path | None, seed: int, jet_class: str | None = None
+) -> None:
+    origin = model or f"the shipped model {SHIPPED.stem}"
+    output, model = as_typed(output), as_typed(model or SHIPPED)
+    label = CLASS_NAMES.index(jet_class) if jet_class else None
+    if count < 1:
+        raise CalolabError(f"-n must be at least 1, not {count}")
+    if output.suffix.lower() not in SUFFIXES or output.is_dir():
+        raise CalolabError(f"{output}: the output must be a file that ends in .h5 or .hdf5")
+    read_card(model)
+    if output.exists() and output.samefile(model):
+        raise CalolabError(f"{output} is the model itself; choose another output")
+
+    from calolab.studies.jets.generation.sampling import (
+        generate_file,  # torch takes seconds to import
+    )
+
+    try:
+        generate_file(output, model, count, seed, label)
+    except OSError as error:
+        raise CalolabError(f"cannot write {output}: {error.strerror or error}") from error
+    print(f"calolab: {count:,} jets from {origin} are in {output}")

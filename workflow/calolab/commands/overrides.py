@@ -1,0 +1,60 @@
+"""What a results folder says of the settings: with no path, and as a command that repeats them."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from calolab.config import Config, load_config
+
+PATH_KEYS = {"files", "external", "vheat_checkpoint"}
+SHARED_KEYS = ("seed", "device")
+
+
+def _without_paths(tree: Any) -> Any:
+    """Paths say nothing to a reader elsewhere; the input files' checksums stand for them."""
+    if not isinstance(tree, dict):
+        return tree
+    return {key: _without_paths(value) for key, value in tree.items() if key not in PATH_KEYS}
+
+
+def public_settings(config: Config, study: str) -> dict[str, Any]:
+    return _without_paths(config.model_dump(mode="json", include={"preset", *SHARED_KEYS, study}))
+
+
+@cache
+def preset_settings(preset: str, study: str) -> dict[str, Any]:
+    return public_settings(load_config({"preset": preset}), study)
+
+
+def _file_names(paths: Any) -> Any:
+    if isinstance(paths, dict):
+        return {name: _file_names(value) for name, value in paths.items()}
+    return list(map(_file_names, paths)) if isinstance(paths, list) else paths and Path(paths).name
+
+
+def _assignments(key: str, value: Any, usual: Any) -> Iterator[str]:
+    """Those that change something. A model's value does in any case: it is then not searched."""
+    if PATH_KEYS.intersection(key.split(".")):
+        value = _file_names(value)
+    if isinstance(value, dict) and all(name.isidentifier() for name in value):
+        for name in sorted(value):
+            known = usual.get(name, ...) if isinstance(usual, dict) and name != "models" else ...
+            yield from _assignments(f"{key}.{name}", value[name], known)
+    elif value != usual:
+        yield f"{key}={json.dumps(value, ensure_ascii=False)}"
+
+
+def settings_of(config: Config, overrides: Mapping[str, Any], study: str) -> dict[str, Any]:
+    """The study's `config`, its `command`, and whether it `departs` from its preset."""
+    ours, keys = (
+        public_settings(config, study),
+        [k for k in (*SHARED_KEYS, study) if k in overrides],
+    )
+    usual = preset_settings(config.preset, study) if keys else ours
+    words = ["calolab", "run", study, "--preset", config.preset]
+    for key in keys:
+        words += [w for a in _assignments(key, overrides[key], usual[key]) for w in ("--set", a)]
+    return {"config": ours, "command": shlex.join(words), "departs": ours[study] != usual[study]}

@@ -1,1 +1,0 @@
-"""One file per network; the file's name is its `architecture` in the config."""

@@ -1,0 +1,1 @@
+"""Intervals and tests, and metrics.csv."""

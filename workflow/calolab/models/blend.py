@@ -1,0 +1,138 @@
+"""`combined` for any targets: a trained hit network, and trees on its summary and on the features.
+
+The network is surer of its own training events than of any others, so the trees never see its
+answer. The two learn apart, and validation events weigh their raw answers.
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from calolab.arrays import Array
+from calolab.events.features import Features
+from calolab.events.splits import rows_of
+from calolab.events.table import Events, EventTable
+from calolab.models.hitnet import HitNet
+from calolab.models.settings import Blend
+from calolab.models.trees import Labelled, TreeModel, numbered
+from calolab.progress import Progress
+from calolab.seeds import stream
+from calolab.settings import Device
+from calolab.targets.objective import Objective
+from calolab.training.batching import in_batches
+from calolab.training.model_file import Card, build_model, read_card, read_model, write_model
+from calolab.training.network import Batch
+
+PREFIX = "network."
+DECIMALS = 3  # or a tree could split on rounding noise, which differs from batch to batch
+EVENTS_AT_ONCE = 512
+# Few validation events are hard, so the weights are drawn towards the plain mean of the answers.
+PRIOR = {"network": (0.5, 0.2), "trees": (0.5, 0.2), "offset": (0.0, 0.5)}
+Weights = dict[str, float]
+
+
+def blended(weights: Weights, network: Array, trees: Array) -> Array:
+    return weights["network"] * network + weights["trees"] * trees + weights["offset"]
+
+
+def blending_weights(objective: Objective, network: Array, trees: Array, truth: Array) -> Weights:
+    mean, spread = np.array(list(PRIOR.values())).T
+
+    def cost(values: Array) -> float:
+        raw = blended(dict(zip(PRIOR, values, strict=True)), network, trees)
+        return objective.losses(raw, truth).sum() + np.square((values - mean) / spread).sum() / 2
+
+    return dict(zip(PRIOR, minimize(cost, mean, jac="3-point").x.tolist(), strict=True))
+
+
+class BlendModel(TreeModel):
+    settings: Blend
+    network: HitNet
+    weights: list[Weights]
+
+    def examine(self, events: Events) -> tuple[list[Array], Features]:
+        """The network's raw answers, and the trees' features."""
+        network = self.network
+
+        def seen(some: Events) -> Batch:
+            event = network.describe(network.batch_on_device(some))
+            raw = {str(i): answer.raw for i, answer in enumerate(network.answers_for(event))}
+            return raw | {"summary": event.summary}
+
+        found = in_batches(seen, events, network.events_at_once, network.device)
+        features = dict(zip(network.summary_names(), found.pop("summary").T, strict=True))
+        features |= self.features(events, **self.options)
+        rounded = {k: v.astype(np.float64).round(DECIMALS) for k, v in features.items()}
+        return list(found.values()), {k: v.astype(np.float32) for k, v in rounded.items()}
+
+    def predict_events(self, events: Events) -> dict[str, Array]:
+        answers, features = self.examine(events)
+        parts = self.weights, answers, self.raw_answers(features)
+        return self.columns(list(map(blended, *parts, strict=True)))
+
+    def examine_split(
+        self, table: EventTable, split: str, copies: int, seed: int
+    ) -> tuple[list[Array], Labelled]:
+        """The split's events, each with so many copies that the network's `augment` changes."""
+        rows, rng = rows_of(table, split), stream(seed, "copies")
+        progress = Progress(len(rows), f"{split} events")
+
+        def parts() -> Iterator[tuple[Any, ...]]:
+            by_length = rows[table.counts[rows].argsort(kind="stable")]
+            for done, events in enumerate(table.batches(by_length, EVENTS_AT_ONCE)):
+                progress.update(done * EVENTS_AT_ONCE)
+                for version in (
+                    events,
+                    *(self.network.augment(events, rng) for _ in range(copies)),
+                ):
+                    yield *self.examine(version), version.columns
+
+        answers, *named = zip(*parts(), strict=True)
+        joined = ({k: np.concatenate([p[k] for p in part]) for k in part[0]} for part in named)
+        return list(map(np.concatenate, zip(*answers, strict=True))), Labelled(*joined)
+
+    def weigh(self, answers: list[Array], held_out: Labelled) -> Card:
+        """Sets the weights, and gives their part of the card."""
+        self.weights, card = [], Card()
+        each = zip(self.objectives, answers, self.raw_answers(held_out.features), strict=True)
+        for index, (objective, network, trees) in enumerate(each):
+            truth = objective.truth(held_out.labels)
+            self.weights.append(weights := blending_weights(objective, network, trees, truth))
+            parts = {"network": network, "trees": trees, "joined": blended(weights, network, trees)}
+            card[numbered("weights", index)] = weights
+            card[numbered("validation", index)] = {
+                part: objective.standing(raw, truth) for part, raw in parts.items()
+            }
+        return card
+
+    def restore(self, card: Card, arrays: Mapping[str, Array], device: Device) -> None:
+        super().restore(card, arrays, device)
+        own = {k.removeprefix(PREFIX): v for k, v in arrays.items() if k.startswith(PREFIX)}
+        self.network = build_model(card["study"], card["network"]["settings"])
+        self.network.restore(card["network"], own, device)
+        self.weights = [card[numbered("weights", index)] for index in range(len(self.targets))]
+
+
+def train(
+    output: Path,
+    study: str,
+    settings: dict[str, Any],
+    options: dict[str, Any],
+    network: Path,
+    tables: list[Path],
+    seed: int,
+    device: Device,
+    journal: None = None,
+) -> None:
+    model, table = build_model(study, settings), EventTable(tables)
+    model.network, model.options = read_model(network, device), options
+    _, training = model.examine_split(table, "train", model.settings.copies, seed)
+    answers, held_out = model.examine_split(table, "validation", 0, seed)
+    model.fit(training, held_out, seed, device)
+    card = model.card() | {"network": read_card(network)} | model.weigh(answers, held_out)
+    card["parameters"] += card["network"]["parameters"]
+    beside = {PREFIX + name: values for name, values in model.network.arrays().items()}
+    write_model(output, study, card, model.arrays() | beside)

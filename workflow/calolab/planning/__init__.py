@@ -1,0 +1,1 @@
+"""The one planner: from a study's description to its jobs. It imports neither torch nor NumPy."""

@@ -1,0 +1,1 @@
+"""Parts of the report that any study can have."""

@@ -1,0 +1,1 @@
+"""One package for each study. They never import each other."""

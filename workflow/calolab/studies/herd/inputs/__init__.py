@@ -1,0 +1,1 @@
+"""From files to events, and from events to the models' inputs."""

@@ -1,0 +1,1 @@
+"""What the autoencoders and generators share."""

@@ -1,0 +1,85 @@
+"""A jet as the hit network sees it: its likeliest particles, and sums over all of its hits.
+
+No number here changes when the image is mirrored in η or in φ. Lengths are in pixels.
+"""
+
+import torch
+from torch import Tensor
+
+from calolab.nn.hit_tools import hottest, neighbourhoods, pick
+from calolab.nn.hitnet import Description
+from calolab.studies.jets.detector.grid import CENTRE, CHANNELS, SIDE
+from calolab.training.network import Batch
+
+NEAR = (2.0, 4.0, 16.0)
+"""A photon's shower, a hadron's, and a subjet. Powers of two keep the weights exact."""
+PROFILE = (3.0, 6.0, 12.0, 20.0, 32.0, 50.0, 100.0)
+CORE, CONE = 24.0, 25.0
+SOFT_GEV = 0.1
+
+
+def log_gev(gev: Tensor) -> Tensor:
+    return (gev + SOFT_GEV).log()
+
+
+def peaks(ieta: Tensor, iphi: Tensor, gev: Tensor) -> Tensor:
+    """`gev` (jets, hits) where none of the eight pixels around has more, and zero elsewhere."""
+    side = SIDE + 2
+    pixel = (ieta + 1) * side + iphi + 1
+    image = gev.new_zeros(gev.shape[0], side**2).scatter_add(1, pixel, gev)
+    most = gev
+    for step in (1, side - 1, side, side + 1):
+        most = most.maximum(image.gather(1, pixel + step)).maximum(image.gather(1, pixel - step))
+    return gev * (gev >= most)
+
+
+def leading(rank: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """As `hottest`, but hits that tie with one left out go too: no order of them is symmetric."""
+    index, exists = hottest(rank, count + 1)
+    ranks = rank.gather(1, index) * exists
+    return index[:, :-1], ranks[:, :-1] > ranks[:, -1:]
+
+
+def profile(axis: Tensor, place: Tensor, gev: Tensor) -> Tensor:
+    """By channel and radius: the hits, their energy, and how evenly they share it."""
+    powers = torch.cat([gev.sign(), gev.sqrt(), gev, gev.square()], dim=-1)
+    sums = neighbourhoods(axis, place, powers, gev.new_tensor(PROFILE))[:, 0]
+    hits, roots, total, squares = sums.chunk(4, dim=-1)  # each (jets, radii, channels)
+    scale = total + SOFT_GEV
+    shapes = [total / scale[:, -2:-1], roots / scale.sqrt(), squares.sqrt() / scale]
+    return torch.cat([hits.sqrt(), log_gev(total), total.sqrt(), *shapes], dim=-1).flatten(1)
+
+
+def pairs_of(place: Tensor) -> Tensor:
+    """The field bends a track in φ alone, so its shower lies in its own row."""
+    rows, columns = ((v[:, :, None] - v[:, None]).square() for v in place.unbind(dim=-1))
+    squared = rows + columns
+    found = [4 / (4 + squared), 64 / (64 + squared), 2 / (2 + rows), (1 + squared).log() / 4]
+    return torch.stack(found, dim=1).permute(0, 2, 3, 1)
+
+
+def describe(hits: Batch, count: int) -> Description:
+    """A particle is a track or a peak in the ECAL. HCAL towers count through the sums alone."""
+    track, ecal, hcal = (hits[name] for name in CHANNELS)
+    gev = torch.stack([track, ecal, hcal], dim=-1)
+    place = (torch.stack([hits["ieta"], hits["iphi"]], dim=-1) - CENTRE).to(gev.dtype)
+    squared = place.square().sum(dim=-1)
+
+    # The image is centred on a tower, which can lie some pixels from the jet's axis.
+    weight = (track + ecal + hcal / 2) * (1 - squared / CORE**2).relu()
+    core_gev = weight.sum(dim=1, keepdim=True)
+    axis = (weight[:, None] @ place) / (core_gev[..., None] + SOFT_GEV)  # (jets, 1, 2)
+    summary = torch.cat([profile(axis, place, gev), axis[:, 0].abs()], dim=-1)
+
+    own = track + peaks(hits["ieta"], hits["iphi"], ecal)
+    index, exists = leading(own / (1 + (squared / CONE**2).square()), count)
+    where, energies, own = pick(place, index), pick(gev, index), own.gather(1, index)
+    summed = torch.stack([track.sign(), track, ecal.sign(), ecal, hcal], dim=-1)
+    around = neighbourhoods(where, place, summed, gev.new_tensor(NEAR)).flatten(2)
+    offset = where - axis
+    radius = (1 + offset.square().sum(dim=-1)).sqrt()
+    share = own / (core_gev + own + SOFT_GEV)
+    shape = [radius, radius.log(), offset[..., 0].abs() / radius, share.sqrt(), share * radius]
+    features = [log_gev(energies), energies[..., :1].sign(), torch.stack(shape, dim=-1)]
+    particles = torch.cat([*features, log_gev(around)], dim=-1)
+    return Description(particles, pairs_of(where), summary, exists)

@@ -1,0 +1,31 @@
+"""Jets as tensors. They travel as hits, and become dense on the device that trains."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from calolab.events.table import Events
+from calolab.studies.jets.detector.grid import CHANNELS, HDF5_UNIT_GEV, SIDE, energies_of
+
+
+def hit_tensors(events: Events) -> dict[str, Tensor]:
+    """`counts` (jets,), and for each hit its `jet`, `place` (row, column) and `gev` by channel."""
+    place = np.stack([events.hits["ieta"], events.hits["iphi"]], axis=1, dtype=np.int64)
+    arrays = {
+        "counts": events.counts,
+        "jet": events.owner,
+        "place": place,
+        "gev": energies_of(events),
+    }
+    return {name: torch.from_numpy(values) for name, values in arrays.items()}
+
+
+def log_images(hits: dict[str, Tensor]) -> Tensor:
+    """log(1 + E / 100 GeV) as (jets, 3, 125, 125), stored channel last for faster convolutions."""
+    images = hits["gev"].new_zeros(len(hits["counts"]), SIDE, SIDE, len(CHANNELS))
+    images[hits["jet"], *hits["place"].T] = torch.log1p(hits["gev"] / HDF5_UNIT_GEV)
+    return images.permute(0, 3, 1, 2)
+
+
+def in_gev(log_images: Tensor) -> Tensor:
+    return torch.expm1(log_images) * HDF5_UNIT_GEV

@@ -1,0 +1,1 @@
+"""One of several classes, such as the particle's species."""

@@ -1,0 +1,1 @@
+"""A direction, such as the particle's."""
