@@ -1,6 +1,7 @@
 # The defaults, which are the `quick` preset. README.md explains each key.
 
 preset: quick
+name: null
 studies: []
 paths_from: .
 seed: 1

@@ -32,4 +32,4 @@ jets:
     graphsage_scaled: {steps: 11_000}
     hitnet: {steps: 5_000, search: {trials: 4}}
     vae: {steps: 400}
-    swd: {steps: 500}
+    swd: {steps: 500, gain: 1}

@@ -26,6 +26,9 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 REFERENCE_FILES = CHECKOUT.parent / "shared" / "data"
 ONLY_VIC = ("--set", "antineutron.tables=[]", "--set", "antineutron.models.hitnet=null")
 """For tests of the machinery, which one network shows as well as forty."""
+SMOKE = ("--preset", "smoke", *ONLY_VIC)
+VIC_CONFIG = {"preset": "smoke", "antineutron": {"tables": [], "models": {"hitnet": None}}}
+"""The same, for plain Snakemake."""
 
 
 def reference_file(name):
@@ -80,7 +83,7 @@ def job_counts(dry_run):
 
 def copy_code(folder):
     """A copy of calolab that a test may edit, and the environment in which commands use it."""
-    for name in ("workflow", "config"):
+    for name in ("workflow", "config", "envs"):
         shutil.copytree(CHECKOUT / name, folder / "code" / name)
     shutil.copy(CHECKOUT / "Snakefile", folder / "code")
     return os.environ | {"PYTHONPATH": str(folder / "code/workflow")}

@@ -7,9 +7,11 @@ import shutil
 import pytest
 
 from calolab.config import STUDIES
-from support import ONLY_VIC, calolab, copy_code, edit, job_counts, planned_jobs
+from calolab.paths import example_file
+from support import CHECKOUT, ONLY_VIC, calolab, copy_code, edit, job_counts, planned_jobs
 
-REPORT = {"report_build": 1, "report_publish": 1}
+PUBLISH = {"report_publish": 1}
+REPORT = {"antineutron_gather": 1} | PUBLISH
 RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 2, "antineutron_claims": 1} | REPORT
 VIC = {"antineutron_train": 1, "antineutron_predict": 2, "antineutron_gradcam": 1} | RESULTS
 EVENTS = {"antineutron_count": 1, "antineutron_baseline": 6, "antineutron_describe": 1} | VIC
@@ -54,7 +56,7 @@ def test_deleted_results_come_back_also_when_work_is_a_link(copy):
     (copy / "work").symlink_to((copy / "work").rename(copy / "scratch/mine/elsewhere"))
     shutil.rmtree(copy / "results/smoke/models")
     assert reruns(copy) == {"report_publish": 1}
-    shutil.rmtree(copy / "work/report/build")
+    shutil.rmtree(copy / "work/antineutron/gather")
     run(copy)
     assert (copy / "results/smoke/models/antineutron/vic.safetensors").stat().st_size > 1000
 
@@ -70,7 +72,8 @@ def test_a_forced_job_reruns_what_follows(copy):
 
 def test_a_figures_style_reruns_figures_and_report(copy):
     edit(copy, "plotting/style.py", "#0072B2", "#0072B3")
-    figures = {f"{s}_{step}": n for s in STUDIES for step, n in (("describe", 1), ("present", 2))}
+    steps = {"describe": 1, "present": 2, "gather": 1}
+    figures = {f"{s}_{step}": n for s in STUDIES for step, n in steps.items()}
     assert reruns(copy) == figures | {"herd_describe": 2} | REPORT
 
 
@@ -94,8 +97,17 @@ def test_a_features_code_reruns_feature_tables_and_the_models_that_read_them(cop
         "xgboost_high",
         "combined",
     }
-    steps = {"features", "train", "baseline", "predict", "evaluate", "claims", "present"}
-    assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | REPORT.keys()
+    steps = {
+        "feature_shard",
+        "train",
+        "baseline",
+        "predict",
+        "evaluate",
+        "claims",
+        "present",
+        "gather",
+    }
+    assert job_counts(done).keys() == {f"herd_{step}" for step in steps} | PUBLISH.keys()
 
 
 def test_more_trials_keep_those_already_done(copy):
@@ -112,7 +124,7 @@ def test_a_models_setting_reruns_it_and_is_announced(copy):
 
 
 def test_more_events_simulate_the_new_shards_only(copy):
-    new_shard = {"antineutron_simulate": 1, "antineutron_convert": 1}
+    new_shard = {"antineutron_simulate": 1, "antineutron_convert": 1, "antineutron_image_shard": 1}
     # Clustering and the centroid learn nothing, so their `no_partners` predictions stand.
     expected = new_shard | EVENTS | {"antineutron_baseline": 4}
     assert reruns(copy, "--set", "antineutron.events=180") == expected
@@ -120,13 +132,14 @@ def test_more_events_simulate_the_new_shards_only(copy):
 
 def test_a_detector_setting_reruns_that_study_only(copy):
     expected = {"antineutron_simulate": 3, "antineutron_convert": 3} | EVENTS
+    expected["antineutron_image_shard"] = 2  # of the training sample
     assert reruns(copy, "--set", "antineutron.simulation.noise_mev=0.3") == expected
 
 
 def test_an_input_file_counts_by_content_and_going_back_finds_the_old_results(copy):
     before = (copy / "results/smoke/metrics.csv").read_bytes()
     (copy / "results/smoke/my notes.txt").write_text("keep")
-    first, second = sorted(copy.glob("work/antineutron/simulate/decays_*/events.root"))
+    first, second = example_file("antineutron"), CHECKOUT / "tests/released/antineutron/events.root"
     shutil.copy(first, copy / "mine.root")
     external = ("--set", "antineutron.external.mine=mine.root")
     run(copy, *external)

@@ -107,6 +107,7 @@ def test_a_model_added_by_the_manual_reaches_the_report(study, vic_run, tmp_path
     (tmp_path / "mine.yaml").write_text(*example("yaml", study))
 
     words = ("run", study, "--preset", "smoke", *ONLY_VIC, "--configfile", "mine.yaml")
+    words += ("--snakemake-log",)
     done = calolab(tmp_path, *words, env=environment)
     assert {label.partition("_")[0] for label in re.findall(r" train (\w+)-", done.stdout)} == {
         "linear"

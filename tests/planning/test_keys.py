@@ -15,7 +15,7 @@ from calolab.config import Preset
 from calolab.pipeline import fingerprints
 from support import copy_code, edit
 
-LEARNING = ("simulate", "convert", "features", "subset", "trial", "train", "predict")
+LEARNING = ("simulate", "convert", "/images", "features", "subset", "trial", "train", "predict")
 
 
 def keys(folder, environment):

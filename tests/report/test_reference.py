@@ -6,7 +6,7 @@ import pytest
 
 from calolab.commands import update_reference as reference
 from calolab.errors import CalolabError
-from calolab.pipeline.publish import publish
+from calolab.report.publish import publish
 from calolab.report.results import read_results
 from calolab.report.sections.section import Section
 from report.toy_results import ROWS, metrics_of, toy_results
@@ -118,6 +118,6 @@ def test_a_half_replaced_results_folder_is_not_finished(tmp_path, update, monkey
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "copyfile", lambda *_: tmp_path.read_bytes())
         with pytest.raises(IsADirectoryError):
-            publish(tmp_path / "run-work/built", run, tmp_path / "run-work/publish/stamp.json")
+            publish(run, [tmp_path / "run-work/herd/results"], "page key")
     with pytest.raises(CalolabError, match="not a whole run"):
         update(run)

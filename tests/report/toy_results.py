@@ -12,10 +12,10 @@ from calolab.measures.intervals import Estimate
 from calolab.measures.metrics_file import Metric, write_metrics
 from calolab.pipeline.fingerprints import Fingerprints
 from calolab.pipeline.plan import Plan
-from calolab.pipeline.publish import publish
 from calolab.pipeline.stages import stages_of
 from calolab.planning.published import study_claims
-from calolab.report.build import StudyOutputs, build
+from calolab.report.gather import gather
+from calolab.report.publish import publish
 from calolab.report.verdicts import judge_claims
 from calolab.targets.evaluation import Evaluation
 from calolab.training.model_file import write_model
@@ -46,12 +46,11 @@ def study_outputs(work, study, metrics, overrides, sections, weights, source):
         write_model(path, study, {"parameters": weights}, {"w": np.ones(weights, "f4")})
     job = Plan().add(f"{study}/{source}", "all", "calolab.seeds:derive", "events")
     origin = settings_of(load_config(overrides), overrides, study)
-    origin |= {"jobs": [str(job.folder)], "input_files": []}
+    origin |= {"jobs": [str(job.folder)], "input_files": [], "versions": {}}
     origin["stages"] = stages_of([job], Fingerprints(work / "memory"))
     sections = sections if study == "herd" else []
-    return StudyOutputs(
-        name=study, metrics=own, verdicts=verdicts, sections=sections, models=models, origin=origin
-    )
+    gather(output := work / study / "results", study, own, verdicts, sections, models, origin)
+    return output
 
 
 def toy_results(
@@ -60,12 +59,11 @@ def toy_results(
     """`sections` are HERD's. The commit is clean, whatever the state of this checkout."""
     work, metrics = Path(f"{folder}-work"), metrics_of(rows)
     studies = [study for study in STUDIES if any(m.study == study for m in metrics)]
-    outputs = [
-        study_outputs(work, s, metrics, overrides, sections, weights, source) for s in studies
-    ]
     with patch("calolab.report.provenance._commit", lambda: commit):
-        build(work / "built", outputs, template="")
-    publish(work / "built", folder, work / "publish/stamp.json")
+        gathered = [
+            study_outputs(work, s, metrics, overrides, sections, weights, source) for s in studies
+        ]
+    publish(folder, gathered, "page key")
     return folder
 
 

@@ -6,14 +6,15 @@ from typing import Any
 
 from calolab.apply.user_events import UserPredictor
 from calolab.arrays import Array
-from calolab.commands.models import model_file, predictor_of
-from calolab.config import STUDIES, load_config
+from calolab.commands.models import code_of, model_file, predictor_of
+from calolab.config import STUDIES, known_study, load_config
 from calolab.errors import CalolabError
+from calolab.events.images import Images
 from calolab.paths import as_typed
 from calolab.settings import Device, nearest
 from calolab.training.model_file import read_card
 
-__all__ = ["CalolabError", "Model", "load_model"]
+__all__ = ["CalolabError", "Images", "Model", "load_images", "load_model"]
 
 
 class Model:
@@ -48,3 +49,13 @@ def load_model(which: str | Path, *, device: Device = "auto", **settings: Any) -
     config = load_config({"device": device, study: settings})
     path = model_file(described := config.study(study), given)
     return Model(path, study, predictor_of(described, path, config.device))
+
+
+def load_images(study: str, path: str | Path) -> Images:
+    """The images of one shard, or of all in a folder such as work/by-name/quick/jets/images."""
+    described, path = load_config({}).study(known_study(study)), as_typed(path)
+    if not described.dense_images:
+        raise CalolabError(f"{study} has no images")
+    if not (shards := sorted(path.glob("*.arrow")) if path.is_dir() else [path] * path.exists()):
+        raise CalolabError(f"{path} holds no image shard; `calolab run --upto images` makes them")
+    return Images(shards, code_of(described, described.dense_images))

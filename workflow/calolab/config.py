@@ -1,12 +1,15 @@
 """The typed config: the defaults, then the preset, then what the user sets."""
 
+import re
 from collections.abc import Mapping
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
+    AfterValidator,
+    Field,
     NonNegativeInt,
     ValidationError,
     create_model,
@@ -28,10 +31,19 @@ DESCRIPTIONS: dict[str, type[Study]] = {
 NOT_INHERITED = {"search", "tables"}
 
 
+def _usable_name(name: str) -> str:
+    if name.lower() == "reference":
+        raise ValueError("results/reference holds the tracked results; choose another name")
+    if not re.fullmatch(r"\w[\w.=+-]{0,99}", name, re.ASCII):
+        raise ValueError("use letters, digits and _ . = + -, and begin with a letter or a digit")
+    return name
+
+
 class Config(Settings):
     """Besides these, it has a section for each study."""
 
     preset: Preset
+    name: Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_usable_name)] | None
     studies: list[Literal[STUDIES]]  # type: ignore[valid-type]
     paths_from: Path
     seed: NonNegativeInt

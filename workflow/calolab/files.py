@@ -60,3 +60,11 @@ def write_json(path: Path, content: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def read_json_or(path: Path, otherwise: Any) -> Any:
+    """For a file that calolab can write again, if it is missing or damaged."""
+    try:
+        return read_json(path)
+    except OSError, ValueError:
+        return otherwise

@@ -9,6 +9,9 @@ ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 WORK = Path("work")
 RESULTS = Path("results")
+BY_NAME = WORK / "by-name"
+STAGES = ("events", "images", "features", "models", "metrics")
+"""The targets before the report. Each has a folder in BY_NAME/NAME/STUDY/."""
 
 
 def as_typed(path: str | os.PathLike[str]) -> Path:
@@ -18,3 +21,7 @@ def as_typed(path: str | os.PathLike[str]) -> Path:
 
 def shipped_model(study: str, model: str) -> Path:
     return PACKAGE / "shipped" / f"{study}_{model}.safetensors"
+
+
+def example_file(study: str) -> Path:
+    return PACKAGE / "shipped" / f"{study}_events.root"

@@ -130,6 +130,8 @@ class ModelSettings(Settings):
     """Only the planner reads these. A model's jobs see them at their defaults."""
     predicts: ClassVar[bool] = True
     """Whether it answers for the study's targets, which a generator does not."""
+    reads_images: ClassVar[bool] = False
+    """Whether it trains from image shards, in place of event tables."""
     architecture: str
     threads: PositiveInt = 1
 

@@ -1,35 +1,62 @@
-"""The shape that every job's rule takes. The planner says which jobs there are and what feeds them."""
+"""Plans the run, and gives the rules their inputs."""
 
-import sys
+from pathlib import Path
 
-# Jobs run under the controller's own interpreter, never one found on PATH.
-PYTHON = sys.executable
-PLACE = "local" if workflow.is_main_process else "cluster"
+from snakemake.settings.types import DeploymentMethod
+
+from calolab.commands.controller import PAGE_FILES, Controller
+from calolab.commands.deployment import pinned_versions, prepare_jobs
+from calolab.commands.workflow import start
+from calolab.paths import WORK
+from calolab.report.captions import Captions
+
+WITH_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+ENVIRONMENT = str(prepare_jobs(WITH_CONDA, on_cluster=not workflow.is_main_process))
+this_run = start(config, pinned_versions() if WITH_CONDA else None)
+if workflow.is_main_process:
+    controller = Controller(this_run, workflow)
+
+# An output whose name holds no key is made again by being older than this.
+JUST_NOW = WORK / ".cache" / "just-now"
+JUST_NOW.touch()
 
 
-def settled(job):
-    """The key in {job} decides what is redone, not time stamps.
+def settled(jobs):
+    """Their outputs. The key in {job} decides what is redone, so time stamps must not.
 
     But `ancient` would also keep a job that the user forces from passing its new output on.
     """
-    forced = this_run.forced_by(frozenset(workflow.dag_settings.forcerun))
-    return job.output if job in forced else ancient(job.output)
+    named = map(str, workflow.dag_settings.forcerun)
+    outputs = (workflow.get_rule(n).output if workflow.is_rule(n) else [n] for n in named)
+    forced = this_run.forced_by(frozenset(str(file) for files in outputs for file in files))
+    return [job.output if job in forced else ancient(job.output) for job in jobs]
 
 
-wildcard_constraints:
-    study=r"\w+",
-    job=r"\w+-[0-9a-f]{12}",
+def outputs_of(**steps):
+    """Named inputs. The plan says which jobs of these steps feed each job."""
+    names = {step: name for name, listed in steps.items() for step in listed.split()}
+
+    def inputs(wildcards):
+        found = {}
+        for job in this_run.job(wildcards).after:
+            found.setdefault(names.get(job.folder.parent.name, "others"), []).append(job)
+        return {name: settled(jobs) for name, jobs in found.items()}
+
+    return unpack(inputs)
 
 
-rule planned_job:
-    """A template for `use rule`."""
-    input:
-        lambda wildcards: [settled(job) for job in this_run.job(wildcards).after],
-    threads: lambda wildcards: this_run.job(wildcards).needs.cores
-    resources:
-        **this_run.resources(),
-    message:
-        "{wildcards.study} {rule} {wildcards.job}"
-    # Under plain `snakemake`, which watches this text, editing it would redo every finished job.
-    shell:
-        "{PYTHON:q} -m calolab.pipeline.worker {output:q} {resources.gpu} {PLACE}"
+def stage(name):
+    return lambda wildcards: settled(this_run.stage(name))
+
+
+def gathered(studies):
+    jobs = [this_run.gathered[study] for study in studies]
+    models = [each for job in jobs for each in job.after if each.folder.parent.name == "train"]
+    outdated = ancient(JUST_NOW) if this_run.is_published(studies) else JUST_NOW
+    return {"studies": settled(jobs), "models": settled(models), "outdated": outdated}
+
+
+def link_target(wildcards):
+    link = this_run.by_name / wildcards.file
+    outdated = ancient(JUST_NOW) if this_run.is_linked(link) else JUST_NOW
+    return {"target": settled([this_run.linked(link)]), "outdated": outdated}

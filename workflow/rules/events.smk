@@ -1,16 +1,19 @@
-"""From simulation or users' files to event tables and feature tables."""
+"""From simulation or users' files to event tables, images and feature tables."""
 
 
-# Geant4's data. On the submit host, as compute nodes are often offline.
 use rule planned_job as fetch with:
+    """Downloads Geant4's data, and writes where they are. Compute nodes are often offline."""
     output:
         "work/{study}/fetch/{job}/datasets.json",
     log:
         "work/{study}/fetch/{job}/log.txt",
+    localrule: True
 
 
-# One seeded shard of events.
 use rule planned_job as simulate with:
+    """Writes one seeded shard of events as a ROOT tree, with Geant4 or Pythia 8."""
+    input:
+        outputs_of(geant4_data="fetch"),
     output:
         "work/{study}/simulate/{job}/events.root",
     log:
@@ -19,8 +22,10 @@ use rule planned_job as simulate with:
         "shard"
 
 
-# One simulated or user file as part of an event table.
 use rule planned_job as convert with:
+    """Reads one simulated or user's file, and writes its hits, labels and splits as a table."""
+    input:
+        outputs_of(shard="simulate"),
     output:
         "work/{study}/convert/{job}/events.arrow",
     log:
@@ -29,8 +34,33 @@ use rule planned_job as convert with:
         "shard"
 
 
-# The study's features for one part of an event table.
-use rule planned_job as features with:
+use rule planned_job as image_shard with:
+    """Reads one event table, and writes each event's particle image, stored sparse."""
+    input:
+        outputs_of(events="convert"),
+    output:
+        "work/{study}/images/{job}/images.arrow",
+    log:
+        "work/{study}/images/{job}/log.txt",
+    group:
+        "shard"
+
+
+use rule planned_job as contact_sheet with:
+    """Reads the first image shard, and draws its first images side by side."""
+    input:
+        outputs_of(images="images"),
+    output:
+        "work/{study}/contact_sheet/{job}/contact_sheet.png",
+    log:
+        "work/{study}/contact_sheet/{job}/log.txt",
+    localrule: True
+
+
+use rule planned_job as feature_shard with:
+    """Reads one event table, and writes the study's features for each event."""
+    input:
+        outputs_of(events="convert subset"),
     output:
         "work/{study}/features/{job}/features.arrow",
     log:
@@ -39,31 +69,33 @@ use rule planned_job as features with:
         "shard"
 
 
-# A random part of a sample, for a model that is to learn from fewer events.
 use rule planned_job as subset with:
+    """Reads a sample, and writes a random part for a model that learns from fewer events."""
+    input:
+        outputs_of(events="convert", images="images"),
     output:
         "work/{study}/subset/{job}/events.arrow",
     log:
         "work/{study}/subset/{job}/log.txt",
+    localrule: True
 
 
-# Stops the run if a training sample lacks a class or a split.
 use rule planned_job as count with:
+    """Reads a training sample and writes its counts, or stops if it lacks a class or a split."""
+    input:
+        outputs_of(events="convert"),
     output:
         "work/{study}/count/{job}/counts.json",
     log:
         "work/{study}/count/{job}/log.txt",
+    localrule: True
 
 
-# Stops the run if users' files share events.
 use rule planned_job as overlap with:
+    """Reads users' events and writes how many are distinct, or stops if some are repeated."""
+    input:
+        outputs_of(events="convert"),
     output:
         "work/{study}/overlap/{job}/counts.json",
     log:
         "work/{study}/overlap/{job}/log.txt",
-
-
-localrules:
-    fetch,
-    subset,
-    count,

@@ -1,87 +1,116 @@
 """Searching, training and applying the models."""
 
 
-# A backbone's ImageNet weights. On the submit host, as compute nodes are often offline.
 use rule planned_job as weights with:
+    """Downloads a backbone's ImageNet weights, or reads your checkpoint, and writes them."""
     output:
         "work/{study}/weights/{job}/weights.safetensors",
     log:
         "work/{study}/weights/{job}/log.txt",
+    localrule: True
 
 
-# One trial of a search. A network resumes from a checkpoint in the same folder.
 use rule planned_job as trial with:
+    """Reads a model's inputs and the search so far, trains briefly, and writes the scores."""
+    input:
+        outputs_of(
+            events="convert subset",
+            images="images",
+            features="features",
+            journal="tell",
+            weights="weights",
+            checks="count overlap",
+        ),
     output:
         "work/{study}/trial/{job}/outcome.json",
     log:
         "work/{study}/trial/{job}/log.txt",
 
 
-# The search's journal after one more wave of trials.
 use rule planned_job as tell with:
+    """Reads one wave of trials, and writes the search's Optuna journal with them added."""
+    input:
+        outputs_of(outcomes="trial", journal="tell"),
     output:
         "work/{study}/tell/{job}/journal.log",
     log:
         "work/{study}/tell/{job}/log.txt",
+    localrule: True
 
 
-# One model, or one stage of a generator, with the search's best setting.
 use rule planned_job as train with:
+    """Reads events, images or features, and writes a model with the search's best setting."""
+    input:
+        outputs_of(
+            events="convert subset",
+            images="images",
+            features="features",
+            journal="tell",
+            weights="weights train",
+            checks="count overlap",
+        ),
     output:
         "work/{study}/train/{job}/model.safetensors",
     log:
         "work/{study}/train/{job}/log.txt",
 
 
-# One baseline on one sample.
 use rule planned_job as baseline with:
+    """Reads one sample, and writes the predictions of a method that needs no training job."""
+    input:
+        outputs_of(events="convert", features="features", checks="count overlap"),
     output:
         "work/{study}/baseline/{job}/predictions.parquet",
     log:
         "work/{study}/baseline/{job}/log.txt",
+    localrule: True
 
 
-# One model on one sample.
 use rule planned_job as predict with:
+    """Reads one model and one sample, and writes a row of predictions for each event."""
+    input:
+        outputs_of(model="train", events="convert"),
     output:
         "work/{study}/predict/{job}/predictions.parquet",
     log:
         "work/{study}/predict/{job}/log.txt",
 
 
-# Grad-CAM maps of a few test events.
 use rule planned_job as gradcam with:
+    """Reads ViC networks and a few test events, and writes their Grad-CAM maps."""
+    input:
+        outputs_of(models="train", events="convert"),
     output:
         "work/{study}/gradcam/{job}/maps.npz",
     log:
         "work/{study}/gradcam/{job}/log.txt",
 
 
-# One autoencoder on the test split.
 use rule planned_job as reconstruct with:
+    """Reads an autoencoder and the test events, and writes its errors and some pictures."""
+    input:
+        outputs_of(model="train", events="convert"),
     output:
         directory("work/{study}/reconstruct/{job}/results"),
     log:
         "work/{study}/reconstruct/{job}/log.txt",
 
 
-# Events sampled from one generator.
 use rule planned_job as generate with:
+    """Reads a generator, and writes an event table of jets sampled from it."""
+    input:
+        outputs_of(model="train"),
     output:
         "work/{study}/generate/{job}/events.arrow",
     log:
         "work/{study}/generate/{job}/log.txt",
 
 
-# Generated events, or for the floor training events, against the test events.
 use rule planned_job as judge with:
+    """Reads generated and simulated jets, and writes how classifiers tell them apart."""
+    input:
+        outputs_of(generated="generate", events="convert"),
     output:
         "work/{study}/judge/{job}/predictions.parquet",
     log:
         "work/{study}/judge/{job}/log.txt",
-
-
-localrules:
-    weights,
-    tell,
-    baseline,

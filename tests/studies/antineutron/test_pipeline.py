@@ -11,7 +11,7 @@ import uproot
 
 from calolab.events.predictions import read_predictions
 from calolab.studies.antineutron.detector.grid import cell_at
-from calolab.studies.antineutron.report.figures import particle_image
+from calolab.studies.antineutron.inputs.particle_images import dense_images
 from calolab.studies.antineutron.report.image_figures import WINDOW, average_image
 from calolab.studies.antineutron.settings import BASELINES
 from support import CHECKOUT, calolab, make_events, read_csv, reference_file
@@ -166,8 +166,5 @@ def test_the_average_image_centres_a_hit_across_the_seam():
     expected = np.zeros((2 * WINDOW, 2 * WINDOW))
     expected[WINDOW : WINDOW + 8, WINDOW + 4 : WINDOW + 12] = 250
     np.testing.assert_allclose(average_image(event), expected)
-    assert particle_image(cell, np.array([1.0]))[240:248, :8].mean(axis=(0, 1)).tolist() == [
-        1,
-        0,
-        0,
-    ]
+    bright = dense_images(make_events({"cell": [cell], "energy": [[1.0]]}))[0]
+    assert bright[:, 240:248, :8].mean(axis=(1, 2)).tolist() == [1, 0, 0]

@@ -12,7 +12,7 @@ from calolab.events.subset import write_subset
 from calolab.events.table import EventTable
 from calolab.studies.jets.detector.grid import energies_of, images_of
 from calolab.studies.jets.generation.autoencoder import centroids
-from calolab.studies.jets.inputs.tensors import hit_tensors, log_images
+from calolab.studies.jets.inputs.tensors import image_tensors, log_images
 from calolab.studies.jets.settings import LatentGenerator
 from calolab.training import jobs
 from calolab.training.loop import Trainer
@@ -56,14 +56,14 @@ def test_paper_sizes_are_the_write_ups(name, kernel, widths, flat, latent, encod
 
 
 def test_a_decoder_can_start_from_the_empty_image():
-    x = log_images(hit_tensors(random_jets([50])))
+    x = log_images(image_tensors(random_jets([50])))
     for empty in (True, False):
         model = network(SMOKE["swd"].model_copy(update={"start_empty": empty}))
         assert model.rebuild(x).any() != empty
 
 
 def test_the_gain_only_rescales_the_first_and_the_last_layer():
-    x = log_images(hit_tensors(random_jets([50, 300])))
+    x = log_images(image_tensors(random_jets([50, 300])))
     scaled, plain = (network(SMOKE["swd"].model_copy(update={"gain": g})) for g in (100, 1))
     with torch.no_grad():
         plain.encoder[0].weight *= 100
@@ -84,7 +84,7 @@ def test_an_autoencoder_whose_relus_are_dead_is_no_result(name, table):
 def test_no_constant_image_beats_the_weighted_mean(table):
     model, rows = network(SMOKE["vae"]), np.arange(32)
     model.fit_preprocessing(EventTable([table]), rows)
-    x = model.images(hit_tensors(EventTable([table]).take(rows)))
+    x = model.images(image_tensors(EventTable([table]).take(rows)))
     constant = model.mean_image[None].clone().requires_grad_()
     (slope,) = torch.autograd.grad(model.error(constant, x).sum() * constant.numel(), constant)
     assert slope.abs().max() < 1e-3
@@ -92,11 +92,13 @@ def test_no_constant_image_beats_the_weighted_mean(table):
 
 def test_images_are_the_log_of_the_hdf5_files_values():
     jets = random_jets([50, 0, 3])
-    np.testing.assert_allclose(log_images(hit_tensors(jets)), np.log1p(images_of(jets) / 100), 1e-6)
+    np.testing.assert_allclose(
+        log_images(image_tensors(jets)), np.log1p(images_of(jets) / 100), 1e-6
+    )
 
 
 def test_vae_loss_is_its_formula():
-    model, batch = network(SMOKE["vae"]), hit_tensors(random_jets([50, 0, 3]))
+    model, batch = network(SMOKE["vae"]), image_tensors(random_jets([50, 0, 3]))
     x = model.images(batch)
     assert x.amax(dim=(1, 2, 3)).tolist() == [1, 0, 1]
     mu, log_variance = model.encoder(x).chunk(2, dim=1)
@@ -119,7 +121,7 @@ def test_centroids_ignore_negative_pixels():
 def test_a_perfect_decoding_survives_the_thresholds(table):
     model, jets = network(SMOKE["swd"]), EventTable([table]).take(np.arange(32))
     model.fit_preprocessing(EventTable([table]), np.arange(32))
-    x = log_images(hit_tensors(jets))
+    x = log_images(image_tensors(jets))
     torch.testing.assert_close(model.mean_image, x.mean(dim=0))
     back = model.as_jets(x + 1e-5 * torch.randn_like(x))
     assert back.counts.sum() == pytest.approx(jets.counts.sum(), rel=0.02)

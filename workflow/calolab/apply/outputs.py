@@ -8,7 +8,7 @@ import pyarrow as pa
 import uproot
 from pyarrow import csv, parquet
 
-TREE = "predictions"
+from calolab.user_outputs import TREE
 
 
 def _write_csv(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
@@ -34,20 +34,6 @@ def _write_root(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> No
         for table in tables:
             columns = {name: ak.from_arrow(table[name]) for name in types}
             tree.extend({name: ak.drop_none(values) for name, values in columns.items()})
-
-
-def may_hold_data(path: Path) -> bool:
-    """Whether this existing file is of a format that events come in, and not our own output."""
-    suffix = path.suffix.lower()
-    if suffix == ".csv" or not path.stat().st_size:
-        return False
-    try:
-        with path.open("rb") as handle:
-            if suffix == ".parquet":
-                return not {"entry", "file"} <= set(parquet.read_schema(handle).names)
-            return uproot.open(handle).keys(cycle=False) != [TREE]
-    except Exception:  # a damaged file can raise anything, and may still be someone's data
-        return True
 
 
 WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".root": _write_root}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from calolab.errors import CalolabError
 from calolab.files import abandon
+from calolab.paths import RESULTS, STAGES
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -16,7 +17,7 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def _run(arguments: argparse.Namespace, others: list[str]) -> None:
     from calolab.commands.run import launch
 
-    launch(arguments.preset, arguments.configfile, arguments.set, arguments.profile, others)
+    launch(arguments, others)
 
 
 def _generate(arguments: argparse.Namespace) -> None:
@@ -32,7 +33,7 @@ def _apply(arguments: argparse.Namespace) -> None:
 
     options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
     if "files" in arguments:
-        predict_command(options, arguments.files)
+        predict_command(options, arguments.files, arguments.example)
     else:
         export_command(options)
 
@@ -57,13 +58,31 @@ def _add_model_options(parser: argparse.ArgumentParser, output: str) -> None:
 def _compare(arguments: argparse.Namespace) -> None:
     from calolab.report.references.compare import compare
 
+    if arguments.other:
+        from calolab.commands.side_by_side import show_side_by_side
+        from calolab.report.results import read_results
+
+        show_side_by_side((read_results(arguments.folder), read_results(arguments.other)))
     compare(arguments.folder, arguments.other)
+
+
+def _clean(arguments: argparse.Namespace) -> None:
+    from calolab.commands.clean import clean
+
+    clean(arguments.dry_run)
+
+
+def _results_folder(typed: str) -> Path:
+    """A path, or a run's name."""
+    is_name = not Path(typed).exists() and (RESULTS / typed).exists()
+    return RESULTS / typed if is_name else Path(typed)
 
 
 def _report(arguments: argparse.Namespace) -> None:
     from calolab.report.page.page import write_page
+    from calolab.report.version_1 import upgraded
 
-    write_page(arguments.folder)
+    write_page(upgraded(arguments.folder).folder)
     print(f"calolab: the report is {arguments.folder / 'report.html'}")
 
 
@@ -89,7 +108,21 @@ def build_parser() -> argparse.ArgumentParser:
         "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting, by dotted key"
     )
     run.add_argument("--profile", metavar="NAME", help="slurm, or a Snakemake profile of your own")
+    run.add_argument("--name", help="write results/NAME; by default, the preset's name")
+    run.add_argument(
+        "--upto", choices=STAGES, metavar="STAGE", help=f"stop after {', '.join(STAGES)}"
+    )
+    run.add_argument("--snakemake-log", action="store_true", help="show Snakemake's own log too")
     run.set_defaults(command=_run, passes_on=True)
+
+    clean = commands.add_parser(
+        "clean",
+        help="remove from work/ what no results folder needs",
+        description="Remove the jobs in work/ that no folder in results/ was made from, and that "
+        "no run under way holds.",
+    )
+    clean.add_argument("-n", "--dry-run", action="store_true", help="only say what it would free")
+    clean.set_defaults(command=_clean)
 
     predict = commands.add_parser(
         "predict",
@@ -99,7 +132,10 @@ def build_parser() -> argparse.ArgumentParser:
         "The files need no labels.",
     )
     _add_model_options(predict, "OUT")
-    predict.add_argument("files", nargs="+", metavar="FILE", help="a path, or a glob")
+    predict.add_argument("files", nargs="*", metavar="FILE", help="a path, or a glob")
+    predict.add_argument(
+        "--example", action="store_true", help="read 40 simulated events that come with calolab"
+    )
 
     export = commands.add_parser(
         "export",
@@ -131,18 +167,21 @@ def build_parser() -> argparse.ArgumentParser:
         "compare",
         help="check a run against the reference results",
         description="Say whether a results folder agrees with the reference for its preset, or "
-        "with another folder, row by row of metrics.csv. Exits with 1 where it does not.",
+        "with another folder, row by row of metrics.csv. Exits with 1 where it does not. Given two "
+        "folders, it first shows their settings, headline metrics and learning curves.",
     )
-    compare.add_argument("folder", type=Path, metavar="DIR", help="such as results/quick")
     compare.add_argument(
-        "other", type=Path, nargs="?", metavar="OTHER", help="in place of the reference"
+        "folder", type=_results_folder, metavar="DIR", help="such as results/quick"
+    )
+    compare.add_argument(
+        "other", type=_results_folder, nargs="?", metavar="OTHER", help="in place of the reference"
     )
     compare.set_defaults(command=_compare)
 
     report = commands.add_parser(
         "report", help="write a results folder's page again, from it alone"
     )
-    report.add_argument("folder", type=Path, metavar="DIR", help="such as results/quick")
+    report.add_argument("folder", type=_results_folder, metavar="DIR", help="such as results/quick")
     report.set_defaults(command=_report)
     return parser
 

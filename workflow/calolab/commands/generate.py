@@ -6,6 +6,7 @@ from calolab.errors import CalolabError
 from calolab.paths import as_typed, shipped_model
 from calolab.studies.jets.settings import CLASS_NAMES
 from calolab.training.model_file import read_card
+from calolab.user_outputs import refuse_to_replace, replacing
 
 SHIPPED = shipped_model("jets", "sparse_swd")
 SUFFIXES = (".h5", ".hdf5")
@@ -22,15 +23,12 @@ def generate_command(
     if output.suffix.lower() not in SUFFIXES or output.is_dir():
         raise CalolabError(f"{output}: the output must be a file that ends in .h5 or .hdf5")
     read_card(model)
-    if output.exists() and output.samefile(model):
-        raise CalolabError(f"{output} is the model itself; choose another output")
+    refuse_to_replace(output)
 
     from calolab.studies.jets.generation.sampling import (
         generate_file,  # torch takes seconds to import
     )
 
-    try:
-        generate_file(output, model, count, seed, label)
-    except OSError as error:
-        raise CalolabError(f"cannot write {output}: {error.strerror or error}") from error
+    with replacing(output) as scratch:
+        generate_file(scratch, model, count, seed, label)
     print(f"calolab: {count:,} jets from {origin} are in {output}")

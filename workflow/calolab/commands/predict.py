@@ -3,22 +3,21 @@
 import glob
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from calolab.apply.outputs import WRITERS, may_hold_data
+from calolab.apply.outputs import WRITERS
 from calolab.apply.predictor import Columns
 from calolab.commands.models import code_of, model_file, predictor_of, reader_of
 from calolab.config import Config, WholeConfig, known_study, load_config, merge, parse_assignment
 from calolab.errors import CalolabError
-from calolab.files import atomic
 from calolab.memory import keep_freed_memory
-from calolab.paths import as_typed
+from calolab.paths import as_typed, example_file
 from calolab.training.model_file import read_model
+from calolab.user_outputs import refuse_to_replace, replacing
 from calolab.yaml_files import read_config_file
 
 
@@ -75,31 +74,22 @@ def _output(options: Options, suffixes: Collection[str], inputs: Sequence[Path])
     inputs = [*inputs, *(as_typed(path) for path in options.config_files)]
     if output.exists() and any(map(output.samefile, inputs)):
         raise CalolabError(f"{output} is also an input; choose another output")
+    refuse_to_replace(output)
     return output
-
-
-@contextmanager
-def _replacing(output: Path) -> Iterator[Path]:
-    try:
-        with atomic(output) as scratch:
-            yield scratch
-    except OSError as error:
-        raise CalolabError(f"cannot write {output}: {error.strerror or error}") from error
 
 
 def _with_file(table: Columns, path: Path) -> pa.Table:
     return pa.table(table | {"file": pa.repeat(str(path), len(table["entry"]))})
 
 
-def predict_command(options: Options, patterns: Sequence[str]) -> None:
+def predict_command(options: Options, patterns: Sequence[str], example: bool = False) -> None:
     keep_freed_memory()
     config = options.config()
     study = config.study(options.study)
+    if not (patterns := [*patterns, *[str(example_file(study.name))] * example]):
+        raise CalolabError("name a file of events, or try --example")
     model, files = model_file(study, options.model), list(_files(patterns))
     output = _output(options, WRITERS, [model, *files])
-    # `-o *.root` makes the first data file the output.
-    if output.exists() and may_hold_data(output):
-        raise CalolabError(f"{output} exists, and is not predictions; choose another output")
     predictor, written = predictor_of(study, model, config.device), 0
 
     def tables() -> Iterator[pa.Table]:
@@ -109,7 +99,7 @@ def predict_command(options: Options, patterns: Sequence[str]) -> None:
                 written += len(table["entry"])
                 yield _with_file(table, path)
 
-    with _replacing(output) as scratch:
+    with replacing(output) as scratch:
         schema = _with_file(predictor.no_rows, output).schema
         WRITERS[output.suffix.lower()](scratch, schema, tables())
     print(f"calolab: {written:,} rows from {_named(model, options)} are in {output}")
@@ -128,7 +118,7 @@ def export_command(options: Options) -> None:
 
     print("calolab: tracing the network, which takes up to a minute", flush=True)
     graph = checked_onnx(study.name, network, reader_of(study), code_of(study, study.graph_reader))
-    with _replacing(output) as scratch:
+    with replacing(output) as scratch:
         scratch.write_bytes(graph)
     what = _named(model, options)
     if network is not whole:

@@ -10,9 +10,11 @@ from pathlib import Path
 from calolab.config import STUDIES, known_study, load_config, merge, parse_assignment
 from calolab.errors import CalolabError
 from calolab.files import write_json
-from calolab.paths import ROOT, WORK
+from calolab.paths import ROOT, STAGES, WORK
 from calolab.pipeline.fingerprints import digest
 from calolab.yaml_files import read_config_file
+
+HIDE_VARIABLE = "CALOLAB_HIDES_SNAKEMAKE_LOG"
 
 
 def split_studies(words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -22,27 +24,21 @@ def split_studies(words: Sequence[str]) -> tuple[list[str], list[str]]:
     for word in words:
         if word in STUDIES and not (others and others[-1] in ("-d", "--directory")):
             studies.append(word)
-        elif not others and not word.startswith("-"):
+        elif not others and not word.startswith("-") and "/" not in word and word not in STAGES:
             known_study(word)
         else:
             others.append(word)
     return studies, others
 
 
-def launch(
-    preset: str | None,
-    config_files: Sequence[Path],
-    assignments: Sequence[str],
-    profile: str | None,
-    words: Sequence[str],
-) -> None:
+def launch(options: argparse.Namespace, words: Sequence[str]) -> None:
     studies, flags = split_studies(words)
+    chosen = {"preset": options.preset, "name": options.name, "studies": studies or None}
     overrides = merge(
         {"paths_from": str(Path.cwd())},
-        *map(read_config_file, config_files),
-        *map(parse_assignment, assignments),
-        {"preset": preset} if preset else {},
-        {"studies": studies} if studies else {},
+        *map(read_config_file, options.configfile),
+        *map(parse_assignment, options.set),
+        {key: value for key, value in chosen.items() if value is not None},
     )
     load_config(overrides)
 
@@ -56,12 +52,16 @@ def launch(
     except OSError as error:
         raise CalolabError(f"cannot write in {given.directory.absolute()}: {error}") from error
 
-    command = [sys.executable, "-m", "snakemake", "--configfile", str(overrides_file)]
+    targets = list(STAGES[: STAGES.index(options.upto) + 1] if options.upto else ())
+    while flags and not flags[0].startswith("-"):
+        targets.append(flags.pop(0))
+    command = [sys.executable, "-m", "snakemake", *targets, "--configfile", str(overrides_file)]
     # Keys decide what is redone. With every input `ancient`, this turns Snakemake's own rules off.
     command += ["--rerun-triggers", "mtime"]
     if not any(re.fullmatch(r"--dry-?run|-[A-Za-z]*n[A-Za-z]*", flag) for flag in flags):
         command += ["--quiet", "reason", "host"]
-    if profile:
+        os.environ[HIDE_VARIABLE] = "" if options.snakemake_log else "yes"
+    if profile := options.profile:
         ours = ROOT / "workflow/profiles" / profile
         command += ["--profile", str(ours) if ours.is_dir() else profile]
     elif not given.cores:

@@ -9,16 +9,18 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from calolab.commands.examples import renew_examples
 from calolab.commands.overrides import preset_settings
 from calolab.config import DESCRIPTIONS
 from calolab.errors import CalolabError
 from calolab.files import atomic
 from calolab.paths import PACKAGE
-from calolab.pipeline.publish import is_whole, listed
-from calolab.report.build import combine
+from calolab.pipeline.listing import is_whole, listed
+from calolab.report.publish import replace_study, write_shared
 from calolab.report.references import shipping
 from calolab.report.references.compare import PRESETS, REFERENCES, changed_steps, differing_settings
 from calolab.report.results import Results, read_results
+from calolab.report.version_1 import upgraded
 
 MAX_BYTES = 15_000_000
 MODELS_FROM = "desktop"
@@ -26,7 +28,7 @@ BINARY = (".png", ".pdf")
 
 
 def finished_run(folder: Path) -> Results:
-    run = read_results(folder)
+    run = upgraded(folder)
     if not is_whole(folder):
         raise CalolabError(f"{folder} is not a whole run's results; `calolab run` finishes it")
     return run
@@ -54,8 +56,10 @@ def new_reference(run: Results, old: Path, scratch: Path) -> None:
     for study in run.studies:
         if not run.is_simulated(study):
             raise CalolabError(f"{run.folder} learnt from {study}.files, which others cannot rerun")
-    kept = [read_results(old)] if old.is_dir() else []
-    combine(scratch, {study: source for source in [*kept, run] for study in source.studies})
+    kept = [upgraded(old)] if old.is_dir() else []
+    for study, source in {study: each for each in [*kept, run] for study in each.studies}.items():
+        replace_study(scratch, study, source.folder, with_models=False)
+    write_shared(scratch)
     paths = [path for path in scratch.rglob("*") if path.is_file()]
     if (total := sum(path.stat().st_size for path in paths)) >= MAX_BYTES:
         raise CalolabError(
@@ -104,7 +108,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="scripts/update-reference",
         description="Copy the studies of a finished quick or desktop run to results/reference/. "
-        f"A {MODELS_FROM} run also replaces the shipped models.",
+        f"A {MODELS_FROM} run also replaces the shipped models. The example events are renewed.",
     )
     parser.add_argument("folder", type=Path, metavar="DIR", help="such as results/desktop")
     parser.add_argument(
@@ -113,6 +117,7 @@ def main() -> None:
     given = parser.parse_args()
     try:
         update(given.folder, given.models, REFERENCES, PACKAGE / "shipped")
+        renew_examples(read_results(given.folder).studies, PACKAGE / "shipped")
     except (CalolabError, OSError) as error:
         sys.exit(f"calolab: {error}")
 

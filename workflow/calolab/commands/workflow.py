@@ -1,23 +1,23 @@
-"""One run as the Snakefile sees it: its jobs, its targets and what it says to the user."""
+"""One run as the Snakefile sees it: its jobs, its targets and their inputs."""
 
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, Protocol
 
-from calolab.commands.changes import Changes
 from calolab.commands.overrides import settings_of
 from calolab.config import STUDIES, load_config
 from calolab.errors import CalolabError
-from calolab.files import read_json, write_json
-from calolab.paths import RESULTS, WORK
-from calolab.pipeline import locks
-from calolab.pipeline.plan import BACKUP_LINK, Job, Needs, Plan, upstream
-from calolab.pipeline.publish import is_whole
-from calolab.pipeline.resources import estimate, pending, request
+from calolab.paths import BY_NAME, PACKAGE, RESULTS
+from calolab.pipeline.fingerprints import digest
+from calolab.pipeline.listing import PAGE, is_current
+from calolab.pipeline.plan import Job, Needs, Plan, upstream
+from calolab.pipeline.resources import request
+from calolab.planning.plain_names import plain_names
 from calolab.planning.planner import Planner
-from calolab.planning.report import plan_report
+from calolab.planning.report import plan_gathering
+from calolab.settings import nearest
 
 
 class Wildcards(Protocol):
@@ -25,49 +25,59 @@ class Wildcards(Protocol):
 
 
 class Run:
-    def __init__(self, overrides: Mapping[str, Any]) -> None:
-        self.config = load_config(overrides)
-        self.plan = Plan(self.config.paths_from, overrides)
-        planners = self._plan_studies()
-        settings = {name: settings_of(self.config, overrides, name) for name in planners}
-        self.report = plan_report(self.plan, self.config.preset, list(planners.values()), settings)
-        self.jobs = upstream([self.report])
-        self.plan.fingerprints.save()
-        self.forced_by = cache(self._forced_by)
-        self.changes = Changes(self.config, self.jobs)
-        self.results = RESULTS / self.config.preset
-        # The results' paths hold no key, so this file says whose they are.
-        self.published = WORK / "report/publish" / self.config.preset / f"{self.report.key}.json"
-
-    def _plan_studies(self) -> dict[str, Planner]:
-        """The studies asked for, and those that are already finished for this config."""
-
-        def plan(study: str) -> Planner:
-            planner = Planner(self.plan, self.config.study(study), self.config.device)
+    def __init__(self, overrides: Mapping[str, Any], pins: Mapping[str, str] | None = None) -> None:
+        """`pins` are the libraries' versions in the jobs' environment, if it is not this one."""
+        config = self.config = load_config(overrides)
+        self.name = config.name or config.preset
+        self.results, self.by_name = RESULTS / self.name, BY_NAME / self.name
+        self.plan = Plan(config.paths_from, overrides, pins)
+        self.gathered: dict[str, Job] = {}
+        self.links: dict[Path, Job] = {}
+        for study in (name for name in STUDIES if name in (config.studies or STUDIES)):
+            planner = Planner(self.plan, config.study(study), config.device)
             planner.plan_study()
-            return planner
+            self.gathered[study] = plan_gathering(planner, settings_of(config, overrides, study))
+            self.links |= {self.by_name / study / n: j for n, j in plain_names(planner).items()}
+        self.jobs = upstream([*self.gathered.values(), *self.links.values()])
 
-        studies = {}
-        for study in STUDIES:
-            if study in (self.config.studies or STUDIES):
-                studies[study] = plan(study)
-            elif (WORK / study).is_dir():
-                with suppress(CalolabError):  # its files may be gone; nobody asked for it
-                    planner = plan(study)
-                    if all(job.output.exists() for job in planner.results):
-                        studies[study] = planner
-        return studies
+        fingerprints = self.plan.fingerprints
+        template = fingerprints.checksum(PACKAGE / "report/page/report.html.j2")
+        self.page_key = digest([fingerprints.code(["calolab.report.publish"]), template])[:12]
+        self.forced_by = cache(self._forced_by)
+        fingerprints.save()
 
     def job(self, wildcards: Wildcards) -> Job:
         if wildcards.job not in self.plan.jobs:
             raise CalolabError(f"{wildcards.job} is not a job of this config and code")
         return self.plan.jobs[wildcards.job]
 
-    def _forced_by(self, targets: frozenset[object]) -> set[Job]:
-        """The jobs that --forcerun names by their rule or output, and all that follow them."""
-        named, forced = set(map(str, targets)), set[Job]()
+    def stage(self, name: str) -> list[Job]:
+        return [job for link, job in self.links.items() if link.parent.name == name]
+
+    def linked(self, link: Path) -> Job:
+        if link not in self.links:
+            close = nearest(str(link), map(str, self.links))
+            raise CalolabError(f"this run makes no {link}; the nearest is {close}")
+        return self.links[link]
+
+    def is_linked(self, link: Path) -> bool:
+        return link.resolve() == self.linked(link).output.resolve()
+
+    def studies_of(self, file: str) -> list[str]:
+        """Those that a file of the results folder may come from."""
+        words = file.replace("/", "_").replace(".", "_").split("_")
+        return [study for study in self.gathered if [study] == words[1:2]] or list(self.gathered)
+
+    def is_published(self, studies: Iterable[str]) -> bool:
+        keys = {study: str(self.gathered[study].folder) for study in studies}
+        return is_current(self.results, keys | {PAGE: self.page_key}, self.plan.fingerprints)
+
+    def _forced_by(self, outputs: frozenset[str]) -> set[Job]:
+        """The jobs with these outputs, or patterns of them, and all that follow."""
+        steps, forced = {Path(output).parts[2:4] for output in outputs}, set[Job]()
         for job in self.jobs:
-            if named & {job.step.rpartition("/")[2], str(job.output)} or forced & {*job.after}:
+            is_named = (job.folder.parts[2], "{job}") in steps or str(job.output) in outputs
+            if is_named or forced & {*job.after}:
                 forced.add(job)
         return forced
 
@@ -76,57 +86,17 @@ class Run:
         cluster = self.config.cluster
 
         def one(name: str) -> Callable[[Wildcards, int], Any]:
-            return lambda wildcards, attempt: request(self.job(wildcards).needs, attempt, cluster)[
-                name
-            ]
+            def asked(wildcards: Wildcards, attempt: int) -> Any:
+                return request(self.job(wildcards).needs, attempt, cluster)[name]
+
+            return asked
 
         return {name: one(name) for name in request(Needs(), 1, cluster)}
 
-    def take_control(self, dry_run: bool) -> None:
-        """In the process that the user started, before Snakemake looks at its lock."""
-        locks.clear_if_owners_are_dead()
-        if not is_whole(self.results):
-            self.published.unlink(missing_ok=True)
-        for line in (self.changes.line(), *self.plan.notes):
-            print(f"calolab: {line}", file=sys.stderr)
-        if dry_run:
-            print(estimate(pending(self.report)), file=sys.stderr)
 
-    def begin(self) -> None:
-        locks.sign()
-        self.changes.remember()
-        for job in self.jobs:
-            path = job.folder / "job.json"
-            if not path.exists() or read_json(path) != job.order:
-                write_json(path, job.order)
-            (job.folder / "error.txt").unlink(missing_ok=True)
-        self._drop_backup_links()  # so that --forcerun really reruns
-
-    def _drop_backup_links(self) -> None:
-        for job in self.jobs:
-            (job.folder / BACKUP_LINK).unlink(missing_ok=True)
-
-    def finish(self) -> None:
-        self._drop_backup_links()
-        if self.published.exists():
-            print(f"calolab: the report is {self.results / 'report.html'}")
-        else:
-            print("calolab: the report is not yet up to date; a plain `calolab run` finishes it")
-
-    def explain_failures(self) -> None:
-        for job in self.jobs:
-            with suppress(FileNotFoundError):
-                cause = (job.folder / "error.txt").read_text(encoding="utf-8")
-                print(
-                    f"calolab: {job.step} {job.label} failed: {cause}\n"
-                    f"  log: {job.folder / 'log.txt'}",
-                    file=sys.stderr,
-                )
-
-
-def start(overrides: Mapping[str, Any]) -> Run:
+def start(overrides: Mapping[str, Any], pins: Mapping[str, str] | None) -> Run:
     """Plan the run, or stop with the cause and no traceback."""
     try:
-        return Run(overrides)
+        return Run(overrides, pins)
     except CalolabError as error:
         sys.exit(f"calolab: {error}")

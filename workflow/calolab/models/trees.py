@@ -74,10 +74,12 @@ class _Watch(xgb.callback.TrainingCallback):
         return [min(losses[start : start + ROUNDS_BETWEEN_REPORTS]) for start in starts]
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-        self.progress.update(epoch + 1)
         losses = {f"{split}_loss": next(iter(log.values()))[-1] for split, log in evals_log.items()}
         totals = {name: loss + self.earlier.get(name, 0) for name, loss in losses.items()}
         self.history.append({"step": epoch + 1} | totals)
+        self.progress.update(epoch + 1)
+        if not epoch % ROUNDS_BETWEEN_REPORTS:
+            self.progress.scored(f"validation loss {min(self.scores()):.4g}")
         return (epoch + 1) % ROUNDS_BETWEEN_REPORTS == 0 and self.should_prune(self.scores())
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from calolab.files import read_json, write_json
+from calolab.files import read_json_or, write_json
 
 SECONDS_BETWEEN_RECORDS = 30
 
@@ -33,9 +33,9 @@ class CostRecord:
 
     def __init__(self, folder: Path, threads: int) -> None:
         self.path, self.threads = folder / "cost.json", threads
-        earlier = read_json(self.path) if self.path.exists() else {}
+        earlier = read_json_or(self.path, {})
         self.earlier = {} if earlier.get("finished") else earlier
-        self.startup: dict[str, float] = {}
+        self.details: dict[str, float] = {}
         self.began, self.ended = time.monotonic(), threading.Event()
         self.keeper = threading.Thread(target=self._keep_current, daemon=True)
 
@@ -45,7 +45,7 @@ class CostRecord:
 
     def started(self) -> None:
         """The imports are done, and the work begins."""
-        self.startup = {
+        self.details = {
             "startup_wall_s": round(time.monotonic() - self.began, 2),
             "startup_cpu_s": round(sum(os.times()[:4]), 2),
         }
@@ -72,4 +72,4 @@ class CostRecord:
             "on_gpu": on_gpu(),
             "finished": finished,
         }
-        write_json(self.path, record | self.startup)
+        write_json(self.path, record | self.details)

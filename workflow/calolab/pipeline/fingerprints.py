@@ -9,14 +9,13 @@ import ast
 import hashlib
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from calolab.files import read_json, write_json
+from calolab.files import read_json_or, write_json
 from calolab.paths import PACKAGE
 
 # What cannot change a result. Every other module and library counts.
@@ -29,7 +28,7 @@ NEUTRAL_LIBRARIES = {
     *("calolab", "filelock", "huggingface_hub", "pydantic", "pydantic_core", "rattler", "yaml"),
     *sys.stdlib_module_names,
 }
-DISTRIBUTIONS = {"PIL": "pillow", "weaver": "weaver-core"}  # where the import has another name
+DISTRIBUTIONS = {"PIL": "pillow", "weaver": "weaver-core"}  # known, as looking one up is slow
 LOOSE = "*"  # among a settings module's definitions: the statements that define no name
 
 
@@ -42,7 +41,8 @@ def version_of(distribution: str) -> str:
     try:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:
-        return "not installed"
+        providers = metadata.packages_distributions().get(distribution, ())  # as for `sklearn`
+        return " ".join(map(metadata.version, sorted(providers))) or "not installed"
 
 
 @cache
@@ -98,7 +98,7 @@ def _read_definitions(path: Path) -> dict[str, Any]:
     return found
 
 
-def _checksum(path: Path) -> str:
+def checksum_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -112,12 +112,17 @@ def file_state(path: Path) -> list[int]:
 class Fingerprints:
     """Reads each file once, and again only after it was touched."""
 
-    def __init__(self, memory: Path) -> None:
-        self.memory, self.changed = memory, False
-        self.known: dict[str, Any] = {}
-        with suppress(OSError, ValueError):
-            self.known = read_json(memory)
+    def __init__(self, memory: Path, pins: Mapping[str, str] | None = None) -> None:
+        """`pins` stand in for the versions that are installed."""
+        self.memory, self.changed, self.pins = memory, False, pins or {}
+        self.known: dict[str, Any] = read_json_or(memory, {})
+        # What other code, or another Python, made of a file is no guide.
+        if self.known.get("") != (reader := [checksum_of(Path(__file__)), *sys.version_info[:2]]):
+            self.known = {"": reader}
         self._part = cache(self._read_part)
+
+    def version(self, distribution: str) -> str:
+        return self.pins.get(distribution) or version_of(distribution)
 
     def save(self) -> None:
         if self.changed:
@@ -130,13 +135,13 @@ class Fingerprints:
         return self.known[name][1]
 
     def checksum(self, path: Path) -> str:
-        return self._remembered(path, _checksum)
+        return self._remembered(path, checksum_of)
 
     def _read_part(self, name: str) -> tuple[str, list[str]]:
         """What a dotted name adds to a key by itself, and the names that it leads to."""
         (library, *inner), (module, _, defined) = name.split("."), name.rpartition(".")
         if library not in NEUTRAL_LIBRARIES:
-            return ("", [library]) if inner else (version_of(DISTRIBUTIONS.get(name, name)), [])
+            return ("", [library]) if inner else (self.version(DISTRIBUTIONS.get(name, name)), [])
         if path := source_of(name):
             if defined == "settings":
                 return "", [f"{name}.{each}" for each in self._remembered(path, _read_definitions)]

@@ -7,11 +7,11 @@ import atexit
 import os
 import platform
 import sys
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from calolab.files import read_json, remove, write_json
+from calolab.files import read_json_or, remove, write_json
 from calolab.names import slug
 
 STATE = Path(".snakemake")
@@ -49,19 +49,27 @@ def certainly_dead(owner: dict[str, Any]) -> bool:
     return visible and _started(owner["pid"]) != owner["started"]
 
 
-def sign() -> Path:
+def sign(jobs: Iterable[str] = ()) -> Path:
     path = OWNERS.absolute() / f"{slug(platform.node())}-{os.getpid()}.json"
-    write_json(path, signature())
+    write_json(path, signature() | {"jobs": list(jobs)})
     atexit.register(path.unlink, missing_ok=True)
     return path
 
 
-def clear_if_owners_are_dead() -> None:
-    mine, others = sign(), {}
-    for path in OWNERS.glob("[!.]*.json"):
-        with suppress(FileNotFoundError):  # its owner has just ended
-            if path.name != mine.name:
-                others[path] = read_json(path)
+def _owners() -> dict[Path, dict[str, Any]]:
+    found = {path: read_json_or(path, None) for path in OWNERS.glob("[!.]*.json")}
+    return {path: owner for path, owner in found.items() if owner}
+
+
+def jobs_of_living_runs() -> list[str]:
+    living = (owner for owner in _owners().values() if not certainly_dead(owner))
+    return [job for owner in living for job in owner.get("jobs", ())]
+
+
+def clear_if_owners_are_dead(jobs: Iterable[str] = ()) -> None:
+    """Also signs for this run, whose `jobs` are then safe from `calolab clean`."""
+    mine = sign(jobs)
+    others = {path: owner for path, owner in _owners().items() if path.name != mine.name}
     locks = list((STATE / "locks").glob("*"))
     if locks and not (others and all(map(certainly_dead, others.values()))):
         return

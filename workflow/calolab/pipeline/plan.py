@@ -85,9 +85,14 @@ class Job:
 
 
 class Plan:
-    def __init__(self, paths_from: Path = Path(), overrides: Mapping[str, Any] | None = None):
+    def __init__(
+        self,
+        paths_from: Path = Path(),
+        overrides: Mapping[str, Any] | None = None,
+        pins: Mapping[str, str] | None = None,
+    ):
         self.paths_from, self.overrides = paths_from, overrides or {}
-        self.fingerprints = Fingerprints(MEMORY)
+        self.fingerprints = Fingerprints(MEMORY, pins)
         self.jobs: dict[str, Job] = {}
         self.notes: list[str] = []  # what the user must hear before the run starts
         self._code: dict[tuple[str, ...], str] = {}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from calolab.pipeline.plan import Job, Needs, upstream
+from calolab.pipeline.plan import Job, Needs
 from calolab.pipeline.settings import Cluster
 
 SLOWER_MACHINE, START_UP_MINUTES = 3, 10
@@ -27,10 +27,6 @@ def request(needs: Needs, attempt: int, cluster: Cluster) -> dict[str, Any]:
     if cluster.partition or cluster.gpu_partition:
         asked["slurm_partition"] = (cluster.gpu_partition if gpus else None) or cluster.partition
     return asked
-
-
-def pending(target: Job) -> list[Job]:
-    return upstream([target], wanted=lambda job: not job.output.exists())
 
 
 def estimate(jobs: Sequence[Job]) -> str:

@@ -30,7 +30,7 @@ from calolab.pipeline.fingerprints import (
 )
 from calolab.pipeline.gpus import VISIBLE, claim_gpus
 from calolab.pipeline.plan import BACKUP_LINK, MEMORY
-from calolab.progress import CONSOLE_VARIABLE, LABEL_VARIABLE
+from calolab.progress import JOB_VARIABLE
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -42,8 +42,7 @@ UNEXPLAINED = "its process ended without a message: it crashed, or was killed fo
 
 
 def redirect_output(folder: Path) -> None:
-    os.environ[CONSOLE_VARIABLE] = str(os.dup(2))
-    os.environ[LABEL_VARIABLE] = " ".join([*folder.parts[-3:-1], folder.name.rpartition("-")[0]])
+    os.environ[JOB_VARIABLE] = str(folder.absolute())
     # By descriptor, so that what Geant4 prints from C++ lands there too.
     with (folder / "log.txt").open("a") as log:
         os.dup2(log.fileno(), 1)
@@ -90,6 +89,7 @@ def perform(output: Path, gpus: int, on_cluster: bool) -> None:
         cost.started()
         call(output=scratch, **arguments)
         check_covered(sys.modules.keys() - own_modules, code)
+        cost.details["output_bytes"] = scratch.stat().st_size
     with suppress(OSError):  # folders, and some disks, cannot be linked
         output.with_name(BACKUP_LINK).hardlink_to(output)
     # Only now that the output is in place is the checkpoint needless.

@@ -18,11 +18,13 @@ OUTPUTS = {
     "simulate": "events.root",
     **dict.fromkeys(["convert", "subset", "generate"], "events.arrow"),
     **dict.fromkeys(["count", "overlap"], "counts.json"),
+    "images": "images.arrow",
+    "contact_sheet": "contact_sheet.png",
     "features": "features.arrow",
     "weights": "weights.safetensors",
     **dict.fromkeys(["baseline", "predict", "judge"], "predictions.parquet"),
     "gradcam": "maps.npz",
-    "reconstruct": "results",
+    **dict.fromkeys(["reconstruct", "gather"], "results"),
     "evaluate": "metrics.csv",
     "claims": "claims.json",
     **dict.fromkeys(["describe", "present"], "section"),
@@ -137,6 +139,23 @@ class Planner:
         call = "calolab.events.overlap:refuse_overlap"
         return [self.add("overlap", "files", call, needs=needs.streaming(size / 20), **compared)]
 
+    def images(self, tables: Sequence[Job]) -> list[Job]:
+        assert self.study.sparse_images, "a study with image networks names its `sparse_images`"
+        call, code = "calolab.events.images:write_images", self.study.code(self.study.sparse_images)
+        return [
+            self.add("images", t.label, call, needs=t.needs, table=t, function=code) for t in tables
+        ]
+
+    def contact_sheet(self) -> Job:
+        study, call = self.study, "calolab.plotting.contact_sheet:draw"
+        drawn: dict[str, Any] = {
+            "dense": study.code(study.dense_images),
+            "caption": study.image_caption,
+        }
+        return self.add(
+            "contact_sheet", "first", call, shard=self.images(self.training)[0], **drawn
+        )
+
     def features(self, tables: Sequence[Job]) -> list[Job]:
         assert self.study.features, "a study with trees names its `features`"
         call, function = "calolab.events.features:write_features", self.study.features
@@ -159,6 +178,8 @@ class Planner:
         samples = study.copies(name).get(label, study.training_samples())
         model, tables = model or entry, tables or self.tables_of(samples)
         events = sum(count for _, count in entry.subset) or self.events_in(tables)
+        if entry.reads_images:
+            tables = self.images(tables)
         if entry.subset:
             drawn = {"tables": tables, "counts": entry.subset, "seed": study.seed}
             tables = [self.add("subset", "part", "calolab.events.subset:write_subset", **drawn)]

@@ -1,30 +1,40 @@
-"""The job that gathers the studies into one results folder."""
+"""The job that gathers a study's results, with a record of what made them."""
 
-from collections.abc import Mapping, Sequence
+import re
+from importlib import metadata
 from typing import Any
 
-from calolab.paths import PACKAGE
-from calolab.pipeline.plan import Job, Plan, upstream
+from calolab.pipeline.fingerprints import Fingerprints
+from calolab.pipeline.plan import Job, upstream
 from calolab.pipeline.stages import stages_of
 from calolab.planning.planner import Planner
 
 
-def plan_report(
-    plan: Plan, preset: str, planners: Sequence[Planner], settings: Mapping[str, dict[str, Any]]
-) -> Job:
-    """`settings` has, for each study, its `config` and `command`, and whether it `departs`."""
-    studies = []
-    for planner in planners:
-        name, jobs = planner.study.name, upstream(planner.results)
-        files = sorted({(file.path.name, file.checksum) for j in jobs for file in j.user_files})
-        origin = settings[name] | {
-            "input_files": [{"name": file, "sha256": checksum} for file, checksum in files],
-            "stages": stages_of(jobs, plan.fingerprints),
-            "jobs": [str(job.folder) for job in jobs],
-        }
-        outputs = {key: getattr(planner, key) for key in ("metrics", "verdicts", "sections")}
-        models = {each.label: each.model for each in planner.trained}
-        studies.append({"name": name, "models": models, "origin": origin} | outputs)
-    template = plan.fingerprints.checksum(PACKAGE / "report/page/report.html.j2")
-    call = "calolab.report.build:build"
-    return plan.add("report/build", preset, call, "results", studies=studies, template=template)
+def _library_versions(fingerprints: Fingerprints) -> dict[str, str]:
+    installed = next(iter(metadata.distributions(name="calolab")), None)
+    lines = [line for line in (installed and installed.requires) or [] if "extra" not in line]
+    names = ["calolab"] * bool(lines) + [re.split(r"[^\w-]", line)[0].lower() for line in lines]
+    return {name: fingerprints.version(name) for name in names}
+
+
+def plan_gathering(planner: Planner, settings: dict[str, Any]) -> Job:
+    """`settings` has the study's `config` and `command`, and whether it `departs`."""
+    jobs, fingerprints = upstream(planner.results), planner.plan.fingerprints
+    files = sorted({(file.path.name, file.checksum) for job in jobs for file in job.user_files})
+    origin = settings | {
+        "input_files": [{"name": file, "sha256": checksum} for file, checksum in files],
+        "stages": stages_of(jobs, fingerprints),
+        "jobs": [str(job.folder) for job in jobs],
+        "versions": _library_versions(fingerprints),
+    }
+    return planner.add(
+        "gather",
+        "all",
+        "calolab.report.gather:gather",
+        study=planner.study.name,
+        metrics=planner.metrics,
+        verdicts=planner.verdicts,
+        sections=planner.sections,
+        models={each.label: each.model for each in planner.trained},
+        origin=origin,
+    )

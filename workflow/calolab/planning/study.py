@@ -58,6 +58,10 @@ class Study:
     graph_reader = "calolab.apply.onnx_graph:GraphReader"
     range_checks: ClassVar[str | None] = None
     features: ClassVar[str | None] = None
+    sparse_images = dense_images = image_caption = ""
+    """Functions of events: to what an image shard holds, and to (events, 3, rows, columns)."""
+    headline: Sequence[str] = ("accuracy_pct", "auc", "mab_deg", "mre_pct")
+    """The metrics that a run ends by showing, of any target."""
     evaluation = "calolab.targets.evaluation:Evaluation"
     held_out: Sequence[str] = ("test",)
     """The splits of the training samples that are predicted."""

@@ -1,12 +1,14 @@
 """Learning curves, from the history in a model file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from calolab.plotting.style import COLOURS, panels
+from calolab.plotting.style import COLOURS, panels, plain
+
+History = list[dict[str, float]]
 
 
-def learning_curves(history: list[dict[str, float]], terms: Mapping[str, str]) -> Any:
+def learning_curves(history: History, terms: Mapping[str, str]) -> Any:
     """One panel for each term, given with its axis label."""
     figure, axes = panels(1, len(terms), height=3.0)
     steps = [entry["step"] for entry in history]
@@ -16,4 +18,19 @@ def learning_curves(history: list[dict[str, float]], terms: Mapping[str, str]) -
                 axis.plot(steps, [e[name] for e in history], "o-", ms=3, color=colour, label=split)
         axis.set(xlabel="step", ylabel=label)
         axis.legend()
+    return figure
+
+
+def compared_curves(histories: Mapping[str, Sequence[History]], runs: Sequence[str]) -> Any:
+    """A panel for each model, with its validation score in each run."""
+    columns = min(3, len(histories))
+    figure, axes = panels(-(-len(histories) // columns), columns, height=3.0)
+    for axis, (model, each) in zip(axes, histories.items(), strict=False):
+        for run, history in zip(runs, each, strict=True):
+            scores = [entry.get("score", entry.get("validation_loss")) for entry in history]
+            axis.plot([entry["step"] for entry in history], scores, "o-", ms=3, label=plain(run))
+        axis.set(title=plain(model), xlabel="step", ylabel="validation score (lower is better)")
+    axes[0].legend()
+    for unused in axes[len(histories) :]:
+        unused.remove()
     return figure

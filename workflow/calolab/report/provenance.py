@@ -1,11 +1,9 @@
 """What made a result: code, settings, libraries, inputs and hardware. No path, user or host."""
 
 import platform
-import re
 import subprocess
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from importlib import metadata
 from typing import Any
 
 from calolab.paths import ROOT
@@ -22,17 +20,13 @@ def _commit() -> str | None:
         return None
 
 
-def _versions() -> dict[str, str]:
-    installed = {d.name.lower().replace("_", "-"): d.version for d in metadata.distributions()}
-    package = metadata.requires("calolab") if "calolab" in installed else []
-    names = [re.split(r"[^\w-]", line)[0].lower() for line in package or [] if "extra" not in line]
-    found = {name: installed[name] for name in ["calolab", *names] if name in installed}
-    return {"python": platform.python_version()} | found
-
-
 def here_and_now() -> dict[str, Any]:
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    return {"created": created, "commit": _commit(), "versions": _versions()}
+    return {
+        "created": created,
+        "commit": _commit(),
+        "versions": {"python": platform.python_version()},
+    }
 
 
 def joined(origins: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -9,7 +9,29 @@ from calolab.files import read_json
 from calolab.measures.metrics_file import Metric, read_metrics
 
 FORMAT_VERSION = 2
-"""Version 1 has no `studies/`, and one origin for all its studies."""
+"""Version 1 has no `studies/`, and one origin for all its studies. See version_1.py."""
+COST_COLUMNS = ("step", "job", "wall_s", "cpu_s", "peak_memory_mb", "threads", "hardware")
+
+
+def studies_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("studies/[!.]*.json"))
+
+
+def read_record(folder: Path, study: str) -> dict[str, Any]:
+    try:
+        return read_json(path := folder / f"studies/{study}.json")
+    except (OSError, ValueError) as error:
+        raise CalolabError(
+            f"{path} is missing or damaged; run {study} again, or delete it"
+        ) from error
+
+
+def files_of(study: str, blocks: list[dict[str, Any]]) -> list[str]:
+    """All that a results folder holds of a study, but for its models and its record."""
+    shown = [f"tables/{study}_{name}.csv" for name in ("scale", "claims", "our_claims")]
+    shown += [block["file"] for block in blocks if "file" in block]
+    twins = [name[:-3] + ("tex" if name.endswith("csv") else "pdf") for name in shown]
+    return sorted([*shown, *twins, f"studies/{study}.csv"])
 
 
 @dataclass(frozen=True)
@@ -27,13 +49,8 @@ class Results:
         return list(dict.fromkeys(metric.study for metric in self.metrics))
 
     def record(self, study: str) -> dict[str, Any]:
-        """The study's `origin`, `claims`, `facts`, `blocks` of the page, `files` and `costs`."""
-        if self.origin["format"] < 2:
-            raise CalolabError(
-                f"{self.folder} is from calolab 0.1.0, which kept no parts of its page; "
-                "`calolab run` makes it anew"
-            )
-        return read_json(self.folder / f"studies/{study}.json")
+        """The study's `origin`, `claims`, `facts`, `blocks` of the page, `costs` and files."""
+        return read_record(self.folder, study)
 
     def origin_of(self, study: str) -> dict[str, Any]:
         return self.origin if self.origin["format"] < 2 else self.record(study)["origin"]

@@ -32,6 +32,7 @@ def write_shard(path: Path, tree: str, numbers: range, simulate: Callable[[int],
             per_event[name] = np.array(values)
     branches = per_event | {"hits": ak.zip(per_hit)}
     types = {name: ak.type(values).content for name, values in branches.items()}
-    with atomic(path) as scratch, uproot.recreate(scratch) as file:
+    # Through a handle, or the file would record its own path.
+    with atomic(path) as scratch, scratch.open("w+b") as handle, uproot.recreate(handle) as file:
         file.mktree(tree, types, counter_name=lambda _: "n_hit", field_name=lambda _, name: name)
         file[tree].extend(branches)

@@ -55,6 +55,14 @@ def _optimizer(network: Network) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, settings.lr, fused=True)
 
 
+def _in_words(entry: dict[str, float]) -> str:
+    """A validation's errors in physical units, or where it has none, its score."""
+    terms = {k.removeprefix("validation_"): v for k, v in entry.items() if "validation_" in k}
+    shown = {name: value for name, value in terms.items() if name.endswith(("_deg", "_pct", "auc"))}
+    listed = (f"{name} {value:.4g}" for name, value in (shown or {"score": entry["score"]}).items())
+    return f"validation {', '.join(listed)}"
+
+
 class Trainer:
     """Trains a network that is already on its device, and leaves it with its best weights.
 
@@ -97,12 +105,14 @@ class Trainer:
         validate_every = math.ceil(steps / self.settings.validations)
         progress, saved = Progress(steps, "steps", state.step), time.monotonic()
         while state.step < steps and not self._stops_early():
-            loss = self.take_step(self.table.take(self.order[state.step]))
-            if self.group.leads:
-                progress.update(state.step, f"loss {loss:.4g}")
+            self.take_step(self.table.take(self.order[state.step]))
             validating = state.step % validate_every == 0 or state.step == steps
             if validating:
                 self._validate()
+            if self.group.leads:
+                progress.update(state.step)
+                if validating:
+                    progress.scored(_in_words(state.history[-1]))
             if validating or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
                 self._save()
                 saved = time.monotonic()

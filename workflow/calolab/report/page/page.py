@@ -60,13 +60,13 @@ def write_page(folder: Path) -> None:
         },
         "costs": costs_by_step(records),
         "graphs": {study: layout(study, r["origin"]["stages"]) for study, r in records.items()},
-        "preset": results.preset,
+        "presets": list(dict.fromkeys(r["origin"]["config"]["preset"] for r in records.values())),
     }
     template = pages.get_template("report.html.j2")
     images = {
         block["file"]: base64.b64encode((folder / block["file"]).read_bytes()).decode()
         for block in blocks
-        if block["kind"] == "figure"
+        if block["kind"] == "figure" and (folder / block["file"]).exists()
     }
     inside, room = {}, MAX_PAGE_BYTES - len(template.render(content, inside={}).encode())
     for file in sorted(images, key=lambda file: len(images[file])):

@@ -60,10 +60,10 @@ def _rows(claims: list[dict[str, Any]]) -> list[dict[str, Cell]]:
 
 def summary_tables(
     folder: Path, study: str, claims: dict[str, Any], facts: dict[str, str]
-) -> list[str]:
-    """Writes the scale and the verdicts as tables, and gives their files."""
+) -> dict[str, str]:
+    """Writes the scale and the verdicts as tables, and gives each file's caption."""
     tables = Section(folder, study)
     tables.table("scale", claims["title"], [{"what": k, "scale": v} for k, v in facts.items()])
     for whose, (name, caption) in CAPTIONS.items():
         tables.table(name, caption, _rows(claims[whose]))
-    return [block["file"] for block in tables.blocks]
+    return {block["file"]: block["caption"] for block in tables.blocks}

@@ -17,19 +17,18 @@ MOST_SHOWN = 8
 Rows = dict[tuple[str, ...], Estimate]
 
 
-def differing_settings(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
-    """Dotted keys. At the top level, a study that only one side has is no difference."""
+def differing_settings(one: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    """Both values, by dotted key. A study that only one side has is no difference."""
 
-    def walk(key: str, a: Any, b: Any) -> Iterator[str]:
+    def walk(key: str, a: Any, b: Any) -> Iterator[tuple[str, Any]]:
         if isinstance(a, dict) and isinstance(b, dict):
             for name in sorted(a | b):
                 yield from walk(f"{key}.{name}", a.get(name), b.get(name))
         elif a != b:
-            yield key
+            yield key, (a, b)
 
-    return [
-        found for key in sorted(one.keys() & other) for found in walk(key, one[key], other[key])
-    ]
+    shared = sorted(one.keys() & other)
+    return dict(found for key in shared for found in walk(key, one[key], other[key]))
 
 
 def _some(names: Iterable[str]) -> str:

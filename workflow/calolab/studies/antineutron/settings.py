@@ -123,6 +123,7 @@ class Estimating(Entry, Training):
 
 
 class Imaging(Estimating):
+    reads_images = True
     image_width: Literal[60, 120, 240, 480, 960]
     backbone: Backbone
 

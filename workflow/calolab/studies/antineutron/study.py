@@ -19,6 +19,9 @@ class Description(Study):
     uses_geant4 = True
     graph_reader = "inputs.graph_reader:Reader"
     range_checks = "inputs.range_checks:range_checks"
+    sparse_images = "inputs.particle_images:as_images"
+    dense_images = "inputs.particle_images:dense_images"
+    image_caption = "φ runs across and θ down. Hits are blue up to 5 MeV, green to 50, then red."
     evaluation = "evaluation.metrics:AntineutronEvaluation"
     shipped = (
         Shipped(

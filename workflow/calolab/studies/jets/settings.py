@@ -103,7 +103,7 @@ class Hitnet(HitNetwork, Network, Searchable):
 
 
 class Vae(Network):
-    predicts = False
+    predicts, reads_images = False, True
     architecture: Literal["vae"]
     widths: Annotated[Widths, Field(max_length=7)]
     latent: PositiveInt
@@ -129,6 +129,7 @@ class Sliced(Network):
 
 
 class Swd(Sliced):
+    reads_images = True
     architecture: Literal["swd"]
     widths: Annotated[Widths, Field(max_length=6)]
     start_empty: bool

@@ -7,17 +7,17 @@ from torch import Tensor, nn
 from calolab.arrays import Array
 from calolab.events.table import Events
 from calolab.studies.antineutron.detector.grid import CELL_BOXES, WIDTH
-from calolab.studies.antineutron.inputs.colours import colour_of
+from calolab.studies.antineutron.inputs.particle_images import as_images
 from calolab.training.network import Batch
 
 
 def sparse_images(events: Events) -> Batch:
-    channel, brightness = colour_of(events.hits["energy"])
+    hits = as_images(events).hits
     return {
         "hit_counts": torch.from_numpy(events.counts),
-        "plane": torch.from_numpy(3 * events.owner + channel),
-        "cell": torch.from_numpy(events.hits["cell"].astype(np.int64)),
-        "brightness": torch.from_numpy(brightness),
+        "plane": torch.from_numpy(3 * events.owner + hits["channel"]),
+        "cell": torch.from_numpy(hits["cell"].astype(np.int64)),
+        "brightness": torch.tensor(hits["brightness"]),
     }
 
 

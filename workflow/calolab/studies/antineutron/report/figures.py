@@ -13,7 +13,7 @@ from calolab.events.table import Events
 from calolab.plotting.style import COLOURS, GREY, panels, plain
 from calolab.studies.antineutron.detector import grid
 from calolab.studies.antineutron.evaluation import metrics
-from calolab.studies.antineutron.inputs.colours import colour_of
+from calolab.studies.antineutron.inputs.particle_images import dense_images
 from calolab.studies.antineutron.simulation.decay import JPSI_GEV
 from calolab.targets.objective import Rows
 
@@ -124,16 +124,10 @@ def mass_peak(name: str, rows: Rows, constant_momentum: float) -> Any:
     return figure
 
 
-def particle_image(cell: Array, energy: Array) -> Array:
-    """(480, 960, 3) for one event, with the gaps in grey."""
-    colours = np.zeros((grid.CELLS + 1, 3))
-    channel, brightness = colour_of(energy)
-    colours[cell, channel], colours[grid.NO_CELL] = brightness, 0.2
-    return colours[grid.cell_map()]
-
-
 def show_event(axis: Any, event: Events) -> None:
-    axis.imshow(particle_image(event.hits["cell"], event.hits["energy"]), extent=DEGREES)
+    image = np.moveaxis(dense_images(event)[0], 0, -1)
+    image[grid.cell_map() == grid.NO_CELL] = 0.2  # the gaps in grey
+    axis.imshow(image, extent=DEGREES)
 
 
 def event_displays(events: Events, rows: Rows) -> Any:

@@ -1,5 +1,7 @@
 """The jet image: 125×125 pixels in η (rows) and φ (columns), and three channels in GeV."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from calolab.arrays import Array
@@ -36,13 +38,15 @@ def hits_of(images: Array) -> Events:
     return hits_of_entries(len(images), *entries_of(images))
 
 
-def energies_of(events: Events) -> Array:
+def energies_of(events: Events, channels: Sequence[str] = CHANNELS) -> Array:
     """(hits, 3) in GeV."""
-    return np.stack([events.hits[name] for name in CHANNELS], axis=1)
+    return np.stack([events.hits[name] for name in channels], axis=1)
 
 
-def images_of(events: Events) -> Array:
+def images_of(events: Events, channels: Sequence[str] = CHANNELS) -> Array:
     """(N, 3, 125, 125) in GeV."""
     images = np.zeros((len(events), len(CHANNELS), SIDE, SIDE), np.float32)
-    images[events.owner, :, events.hits["ieta"], events.hits["iphi"]] = energies_of(events)
+    images[events.owner, :, events.hits["ieta"], events.hits["iphi"]] = energies_of(
+        events, channels
+    )
     return images

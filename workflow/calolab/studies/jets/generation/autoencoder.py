@@ -8,7 +8,7 @@ from calolab.events.subset import spread_over
 from calolab.events.table import Events, EventTable
 from calolab.settings import Training
 from calolab.studies.jets.generation.sliced_wasserstein import sliced_wasserstein
-from calolab.studies.jets.inputs.tensors import hit_tensors
+from calolab.studies.jets.inputs.tensors import image_tensors
 from calolab.studies.jets.settings import Sliced
 from calolab.training.network import Batch, Network
 
@@ -33,7 +33,7 @@ class Autoencoder(Network):
         self.register_buffer("mean_image", torch.zeros(shape))
 
     def batch(self, events: Events) -> Batch:
-        return hit_tensors(events)
+        return image_tensors(events)
 
     def images(self, batch: Batch) -> Tensor:
         """The input x, (N, channels, rows, columns)."""

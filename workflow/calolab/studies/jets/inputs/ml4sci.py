@@ -1,7 +1,9 @@
 """The ML4SCI layout of dense jet images: in HDF5 as GeV/100, and elsewhere as GeV."""
 
+import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -9,7 +11,6 @@ import numpy as np
 from calolab.events.formats.hdf5 import Group
 from calolab.events.formats.named_arrays import FormatError, NamedArrays, with_columns
 from calolab.events.table import Events
-from calolab.files import atomic
 from calolab.studies.jets.detector.grid import (
     CHANNELS,
     HDF5_UNIT_GEV,
@@ -18,6 +19,7 @@ from calolab.studies.jets.detector.grid import (
     images_of,
 )
 from calolab.studies.jets.inputs.units import in_unit
+from calolab.user_outputs import GENERATED
 
 IMAGE_NAMES = ("X_jets", "X_jet")
 LABELS = ("y", "pt", "m0")
@@ -44,9 +46,32 @@ def read_images(
     return with_columns(in_unit(blocks, unit_gev, usual_gev), arrays, labels, name)
 
 
+class _Disk(io.FileIO):
+    """Keeps a failed write for `check` to raise: inside the HDF5 library, it ends in a crash."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = memoryview(data)
+        try:
+            while left:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self.failure = error
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        return 0 if self.failure else super().truncate(size)
+
+    def check(self) -> None:
+        if self.failure:
+            raise self.failure
+
+
 def write_hdf5(path: Path, jets: int, blocks: Iterable[Events]) -> None:
     """Write `jets` jets, which `blocks` must supply with their `y`, `pt` and `m0`."""
-    with atomic(path) as scratch, h5py.File(scratch, "w", locking=False) as file:
+    with _Disk(path, "w+") as disk, h5py.File(disk, "w") as file:
+        file.attrs[GENERATED] = [IMAGE_NAMES[0], *LABELS]
         images = file.create_dataset(
             IMAGE_NAMES[0],
             (jets, *CHANNEL_LAST),
@@ -62,3 +87,5 @@ def write_hdf5(path: Path, jets: int, blocks: Iterable[Events]) -> None:
             images[rows] = images_of(block).transpose(0, 2, 3, 1) / HDF5_UNIT_GEV
             for name, values in labels.items():
                 values[rows] = block.columns[name]
+            disk.check()
+    disk.check()

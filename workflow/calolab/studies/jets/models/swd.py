@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from calolab.arrays import Array
 from calolab.events.subset import spread_over
 from calolab.events.table import Events, EventTable
-from calolab.studies.jets.detector.grid import CHANNELS, SIDE, energies_of, hits_of
+from calolab.studies.jets.detector.grid import CHANNELS, SIDE, hits_of
 from calolab.studies.jets.generation.autoencoder import SlicedAutoencoder
-from calolab.studies.jets.inputs.tensors import in_gev, log_images
+from calolab.studies.jets.inputs.tensors import image_tensors, in_gev, log_images
 from calolab.studies.jets.settings import Swd
 from calolab.training.network import Batch
 
@@ -60,7 +60,8 @@ class Model(SlicedAutoencoder):
 
     def fit_preprocessing(self, table: EventTable, training_rows: Array) -> None:
         super().fit_preprocessing(table, training_rows)
-        for channel, gev in enumerate(energies_of(table.take(spread_over(training_rows))).T):
+        logs = image_tensors(table.take(spread_over(training_rows)))["log"]
+        for channel, gev in enumerate(in_gev(logs).numpy().T):
             lit = gev[gev > 0]
             softest = np.quantile(lit, THRESHOLD_QUANTILE) if len(lit) else np.inf
             self.threshold_gev[channel] = float(softest)
