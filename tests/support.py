@@ -45,7 +45,7 @@ def calolab(folder, *words, check=True, **options):
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
+        errors="backslashreplace",
         **options,
     )
     assert not check or done.returncode == 0, done.stdout

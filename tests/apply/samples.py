@@ -13,6 +13,7 @@ from calolab.training.model_file import build_model
 from support import save_network
 
 CONFIG = load_config({"preset": "smoke"})
+EARLIER = "event,score,entry,file\n1,0.5,0,earlier.root\n"
 COUNTS = [120, 0, 60, 200, 1, 90]
 NUMBERS = np.array([50, 40, 2**40, 30, 20, 10])
 LABELS = {

@@ -9,6 +9,7 @@ import pytest
 import safetensors.numpy
 
 from apply.samples import (
+    EARLIER,
     branches_of,
     change_hits,
     command,
@@ -101,7 +102,7 @@ def test_a_fault_in_the_last_file_keeps_the_old_output(
 ):
     write_clean(study, tmp_path / "good.root")
     fault(study, tmp_path / "bad.root")
-    (tmp_path / "out.csv").write_text("earlier results")
+    (tmp_path / "out.csv").write_text(EARLIER)
     words = ("good.root", "bad.root", "-o", "out.csv", "--model", model(study))
     refused(rf"bad\.root.*{message}", "predict", study, *words)
 
@@ -132,7 +133,7 @@ def test_a_late_fault_leaves_no_partial_output(output, model, refused, tmp_path,
         ("jets f.root -o out.txt", "out.txt: the output must be a file ending in .csv or"),
         ("jets f.root -o ./f.root", "f.root is also an input"),
         ("jets f.root -o link.root", "link.root is also an input"),
-        ("jets -o other.root f.root", "other.root exists, and is not predictions"),
+        ("jets -o other.root f.root", "other.root exists, and calolab did not write it"),
         ("jets f.root -o f.root/out.csv", "cannot write f.root/out.csv"),
         ("jets f.root -o out.csv --branch ecl=E", "no branch ecl to map; the nearest is ecal"),
         ("jets f.root -o out.csv --branch ecal", "expected OURS=YOURS"),
@@ -156,7 +157,7 @@ def test_files_that_are_no_tagger(model, refused, tmp_path):
     for name, message in {
         "vae": "vae holds a vae, which .* predicts no label",
         "emptied": "emptied is damaged",
-        "half": "half is not a calolab model file",
+        "half": "half is damaged",
         "f.root": "f.root is not a calolab model file",
     }.items():
         refused(message, "predict", "jets", "f.root", "-o", "out.csv", "--model", name)
@@ -186,7 +187,7 @@ def test_export_takes_hit_networks_only(model, refused, tmp_path):
             None,
             "in 4 of its events, the energy in GeV is out",
         ),
-        ("jets", lambda v: v + 0.1, ["track"], "in 5 of .* channels track, ecal, hcal, in that"),
+        ("jets", lambda v: v + 0.1, ["track"], "in 5 of .* channels are track, ecal, hcal"),
         ("jets", lambda v: v - 0.001, ["hcal"], r"\d+ negative pixel values were read as zero"),
         ("jets", lambda v: v, None, "1 of its events had no hits, and got NaN"),
     ],
@@ -240,7 +241,7 @@ def test_only_predictions_are_ever_replaced(make, model, refused, tmp_path):
     write_clean("herd", tmp_path / "f.root")
     make("herd", tmp_path / "data.root")
     words = ("predict", "herd", "f.root", "--model", model("herd"), "-o")
-    refused("data.root exists, and is not predictions", *words, "data.root")
+    refused("data.root exists, and calolab did not write it", *words, "data.root")
     for output in ("out.root", "out.parquet") * 2:
         command(*words, output)
 

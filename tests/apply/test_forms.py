@@ -187,8 +187,8 @@ def test_a_config_and_paths_as_people_type_them(model, clean, tmp_path, monkeypa
     (tmp_path / "mine.yaml").write_text(text, "utf-8-sig", newline="\r\n")
     files = ("~/run*.root", "~/run [1].root")
     found = predict("jets", model("jets"), *files, "--configfile", "~/mine.yaml")
-    assert_same(found, {name: np.tile(values, 3) for name, values in clean("jets").items()})
-    assert [Path(name).stem[-2] for name in found["file"][:: len(COUNTS)]] == ["1", "2", "1"]
+    assert_same(found, {name: np.tile(values, 2) for name, values in clean("jets").items()})
+    assert [Path(name).stem[-2] for name in found["file"][:: len(COUNTS)]] == ["1", "2"]
 
 
 def test_labels_are_not_looked_at(study, events, model, clean, tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import uproot
 
-from apply.samples import assert_same, command, events_of, predict, write, write_clean
+from apply.samples import EARLIER, assert_same, command, events_of, predict, write, write_clean
 from calolab.events.formats import branches
 from support import read_csv
 
@@ -78,13 +78,16 @@ def test_memory_does_not_grow_with_the_file(model, clean, tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
 def test_a_killed_command_keeps_the_old_output(ending, model, tmp_path):
     source, output = long_file(tmp_path / "f.root", 5), tmp_path / "out.csv"
-    output.write_text("earlier results")
-    words = ["antineutron", *[source] * 5000, "-o", output, "--model", model("antineutron")]
+    output.write_text(EARLIER)
+    (many := tmp_path / "many").mkdir()
+    for number in range(2000):
+        (many / f"{number}.root").hardlink_to(source)
+    words = ["antineutron", many / "*", "-o", output, "--model", model("antineutron")]
     words = [sys.executable, "-m", "calolab", "predict", *words]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and not list(tmp_path.glob(".partial-*")):
             time.sleep(0.05)
         process.send_signal(ending)
     assert process.returncode == 128 + ending
-    assert sorted(tmp_path.iterdir()) == [source, output]
-    assert output.read_text() == "earlier results"
+    assert sorted(tmp_path.iterdir()) == [source, many, output]
+    assert output.read_text() == EARLIER

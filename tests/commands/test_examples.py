@@ -20,7 +20,7 @@ def test_the_shipped_model_does_well_on_them_with_no_notice(study, tmp_path):
     said = calolab(tmp_path, "predict", study, "--example", "-o", "out.csv").stdout
     rows, truth = read_csv(tmp_path / "out.csv"), events_in(example_file(study))
     assert len(rows) == EVENTS
-    assert "calolab:" not in said.rpartition("calolab:")[0]
+    assert not [line for line in said.splitlines()[1:-1] if "had no hits" not in line]
     if study == "antineutron":
         assert np.median(abs(np.float64([row["theta"] for row in rows]) - truth.the_RM)) < 0.1
     else:

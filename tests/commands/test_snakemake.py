@@ -15,7 +15,7 @@ import uproot
 from PIL import Image
 
 from calolab.api import CalolabError, load_images
-from calolab.commands.workflow import Run
+from calolab.commands.running.workflow import Run
 from calolab.config import Preset
 from support import CHECKOUT, SMOKE, VIC_CONFIG, calolab, job_counts, planned_jobs, read_csv
 
@@ -48,12 +48,13 @@ def test_images_and_features_are_found_by_plain_names(copy):
     assert jets.columns["y"].tolist() == raw.y.tolist()
 
     every = load_images("antineutron", copy / BY_NAME / "antineutron/images")
-    first = uproot.open(copy / BY_NAME / "antineutron/events/decays_0.root")["TreeAna"].arrays()[0]
+    raw = uproot.open(copy / BY_NAME / "antineutron/events/decays_0.root")["TreeAna"].arrays()
+    first = raw[index := [max(hits) > 0.1 for hits in raw.m_eng.tolist()].index(True)]
     hottest = np.argmax(first.m_eng)
     row, column = first.m_the[hottest] / np.pi * 480, (first.m_phi[hottest] / np.pi + 1) * 480
     red = np.arctan((np.log10(first.m_eng[hottest]) + 1.3) * 2.5) / np.arctan(3)  # equation 2
     assert every[:2].shape == (2, 3, 480, 960)
-    assert every[0][:, int(row), int(column)] == pytest.approx([red, 0, 0], abs=1e-5)
+    assert every[index][:, int(row), int(column)] == pytest.approx([red, 0, 0], abs=1e-5)
     for study in ("antineutron", "jets"):
         sheet = np.array(Image.open(copy / BY_NAME / study / "images/contact_sheet.png"))
         assert 0.3 < (sheet[..., :3].max(axis=-1) < 10).mean() < 0.95  # images, on black
@@ -75,7 +76,7 @@ def test_upto_stops_at_each_stage(tmp_path):
     for stage, added in [
         ("events", {"fetch", "simulate", "convert"}),
         ("features", {"feature_shard"}),
-        ("models", {"count", "subset", "trial", "tell", "train"}),
+        ("models", {"count", "ranges", "subset", "trial", "tell", "train"}),
         ("metrics", {"baseline", "predict", "evaluate"}),
     ]:
         done = calolab(tmp_path, "run", "herd", "--preset", "smoke", "--upto", stage, "-n")
@@ -139,7 +140,7 @@ def test_its_report_has_the_captions(copy):
     snakemake(copy, "--report", "report.html")
     page = (copy / "report.html").read_text()
     assert "ROC curves. The axis starts at one proton of the sample." in page
-    assert "Events in each sample. None is cut after it is read." in page
+    assert "Events in each sample, by species and split." in page
 
 
 def test_lint_finds_nothing_and_each_rule_says_what_it_does(tmp_path):
@@ -210,3 +211,13 @@ esac
     deployed = next(copy.glob(".snakemake/conda/*.yaml")).read_text()
     pins = re.findall(r"^\w.*==.*", (CHECKOUT / "envs/requirements.txt").read_text(), re.M)
     assert all(pin in deployed for pin in pins)
+
+
+@pytest.mark.parametrize(
+    "target", [f"{BY_NAME}/herd/models/nope.safetensors", "results/smoke/figures/herd_nope.png"]
+)
+def test_a_mistyped_file_gets_a_short_message(copy, target):
+    done = calolab(copy, "run", "herd", *SMOKE, target, check=False)
+    assert f"calolab: this run makes no {target}" in done.stdout
+    assert done.returncode == 1
+    assert all(line.startswith("calolab: ") for line in done.stdout.splitlines())

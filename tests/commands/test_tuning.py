@@ -142,7 +142,7 @@ def test_damaged_results_and_records_are_made_again(copy):
     for path in (source.with_name("job.json"), *copy.glob("work/.cache/*.json")):
         path.write_text("")
     calolab(copy, "run", *SMOKE)
-    assert files_in(copy / "results/smoke") == before
+    assert model.read_bytes() == before[f"models/herd/{model.name}"]
     for name in ("metrics.csv", ".files.json"):
         (copy / "results/smoke" / name).write_text("")
         calolab(copy, "run", *SMOKE)
@@ -160,7 +160,7 @@ def test_clean_removes_only_what_nothing_needs(tuned, tmp_path):
         return {*json.loads((tmp_path / f"results/{name}/provenance.json").read_text())["jobs"]}
 
     (mine := tmp_path / "work/herd/train/my notes.txt").write_text("keep")
-    before, held, running = jobs(), *sorted(tmp_path.glob("work/antineutron/train/sfnet_s*"))[:2]
+    before, held, running = jobs(), *sorted(tmp_path.glob("work/antineutron/train/sfnet*"))[:2]
     said = calolab(tmp_path, "clean", "-n").stdout
     assert jobs() == before
     owner = locks.signature() | {"jobs": [str(held.relative_to(tmp_path))]}
@@ -186,3 +186,15 @@ def test_clean_removes_only_what_nothing_needs(tuned, tmp_path):
     shutil.rmtree(tmp_path / "results/smoke/tables")
     assert "Job stats" in (said := calolab(tmp_path, "run", *SMOKE, "-n").stdout)
     assert not re.search(r"Job \d+: (?!publish)", said)
+
+
+@pytest.mark.parametrize("name", ["studies/jets.csv", "studies/jets.json"])
+@pytest.mark.parametrize("as_a_reference", [False, True])
+def test_a_damaged_file_of_another_study_costs_no_result(copy, name, as_a_reference):
+    (copy / "results/smoke" / name).write_text("")
+    if as_a_reference:
+        (copy / "results/smoke/.files.json").unlink()
+    before = files_in(copy / "results/smoke")
+    done = calolab(copy, "run", "herd", *SMOKE, "--set", "seed=2", check=False)
+    assert f"{name} is missing or changed; run jets too" in done.stdout.splitlines()[-1]
+    assert (done.returncode, files_in(copy / "results/smoke")) == (1, before)

@@ -88,8 +88,16 @@ def test_records_in_json_and_a_group_in_hdf5(sample, tmp_path):
     assert_same(table_of(study, tmp_path / "f.json"), expected)
     hdf5(tmp_path / "f.h5", events, "calo")
     assert_same(table_of(study, tmp_path / "f.h5", tree="calo"), expected)
-    with pytest.raises(CalolabError, match=r"f\.h5: .*set layout.tree to one of: calo"):
-        table_of(study, tmp_path / "f.h5")
+    assert_same(table_of(study, tmp_path / "f.h5"), expected)
+    with h5py.File(tmp_path / "f.h5", "a") as file:
+        file["other"] = np.zeros(3)
+    with pytest.raises(CalolabError, match=r"f\.h5: .*set layout.tree to one of: /, calo"):
+        table_of(study, tmp_path / "f.h5", tree="calp")
+    paths = {name: f"calo/{name}" for name in events}
+    assert_same(table_of(study, tmp_path / "f.h5", branches=paths), expected)
+    (tmp_path / "g.json").write_text(json.dumps({"mine": ak.Array(events).tolist(), "runs": [1]}))
+    assert_same(table_of(study, tmp_path / "g.json", tree="mine"), expected)
+    assert_same(table_of(study, tmp_path / "f.json", tree="for_root_files"), expected)
 
 
 @pytest.mark.parametrize(

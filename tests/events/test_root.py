@@ -78,15 +78,14 @@ def test_vectors_and_counted_arrays_written_by_root(monkeypatch):
     assert events.hits["e"].tolist() == events.hits["counted"].tolist() == list(label + place / 4)
 
 
-def test_arrays_of_fixed_size_are_cut_at_their_counter(tmp_path, capsys):
+def test_arrays_of_fixed_size_are_cut_at_their_counter(tmp_path):
     stale = np.array([[1.0, 2.0], [1.0, 2.0], [3.0, 2.0]])
     with uproot.recreate(path := tmp_path / "f.root") as file:
         content = {"e": stale, "x": stale, "label": np.arange(3), "nh": np.array([2, 0, 1])}
         file.mktree("events", content | {"too_many": np.array([2, 3, 1])})
     assert read(path, branches={"n_hit": "nh"}).hits["e"].tolist() == [1, 2, 3]
-    assert not capsys.readouterr().out
-    assert read(path).counts.tolist() == [2, 2, 2]
-    assert "map it as layout.branches.n_hit" in capsys.readouterr().out
+    with pytest.raises(CalolabError, match=r"entry 2: .* end in hits of the entry before.*n_hit"):
+        read(path, Branches("events", ("e", "x"), energies=("e",)))
     with pytest.raises(CalolabError, match="entry 1: n_hit is 3, which the arrays cannot hold"):
         read(path, branches={"n_hit": "too_many"})
 

@@ -7,10 +7,8 @@ from scipy import stats
 
 from calolab.errors import CalolabError
 from calolab.events.cells import sum_per_cell
-from calolab.events.overlap import refuse_overlap
 from calolab.events.splits import assign_splits, identity_of, identity_of_hits
 from calolab.events.table import EventTable, write_events
-from calolab.files import read_json
 from calolab.settings import Splits
 from support import make_events
 
@@ -69,23 +67,3 @@ def test_an_events_hits_identify_it_in_any_order(cells):
     backwards = identity_of_hits(make_events({"cell": [event[::-1] for event in cells[::-1]]}))
     assert identity.tolist() == backwards[::-1].tolist()
     assert len(set(identity)) == len({tuple(sorted(event)) for event in cells})
-
-
-def test_events_shared_with_a_training_file_are_refused(tmp_path):
-    def table(name, *events):
-        hits = [np.array(event, float) for event in events]
-        write_events(
-            tmp_path / name, [make_events({"cell": hits, "time": [h + len(name) for h in hits]})]
-        )
-        return name, tmp_path / name
-
-    a, b, c = ([start, 10, 11, 12, 13] for start in range(3))
-    first, second = table("first", a, [], [1]), table("second", b, [], [1])
-    refuse_overlap(
-        tmp_path / "fine", [first, second], [table("new", c, [], [1])], ["cell"], ["time"]
-    )
-    assert read_json(tmp_path / "fine") == {"distinct_training_events": 2}
-    skim = table("skim", c, b[::-1])
-    for training, external in (([first, second], [skim]), ([first, second, skim], [])):
-        with pytest.raises(CalolabError, match="1 events of skim are also in second"):
-            refuse_overlap(tmp_path / "out", training, external, ["cell"], ["time"])

@@ -68,3 +68,13 @@ def test_a_one_sided_lead_keeps_the_uncertainty_of_its_count():
     found = accuracy_difference(np.repeat([100, 0], [400, 9600]))
     half_width = 196 * np.sqrt(0.04 * 0.96 / 10_000)
     assert (found.low, found.high) == pytest.approx((4 - half_width, 4 + half_width), abs=0.05)
+
+
+def test_a_limit_has_no_value_in_a_table_and_is_read_back(tmp_path):
+    limit = Estimate(250.0, 250.0, np.nan)
+    with Section(tmp_path, "herd") as section:
+        section.table("limits", "", [{"rejection": limit}, {"rejection": Estimate(9.0, 5.0, 20.0)}])
+    assert (tmp_path / "tables/herd_limits.csv").read_text().split()[-2:] == [",250,", "9,5,20"]
+    write_metrics(tmp_path / "m.csv", [Metric("herd", "low", "a", "rejection_90", limit, 750)])
+    assert (tmp_path / "m.csv").read_text().endswith("rejection_90,,250,,750\n")
+    assert read_metrics(tmp_path / "m.csv")[0].estimate.value == 250

@@ -86,7 +86,10 @@ def test_a_full_disk_leaves_nothing_that_looks_finished(smoke_run, tmp_path, out
     )
     assert done.returncode == 1
     assert "File too large" in path.with_name("error.txt").read_text()
-    assert {file.name for file in path.parent.iterdir()} - {"progress.json"} == {
+    assert {file.name for file in path.parent.iterdir()} - {
+        "progress.json",
+        "not_selected.json",
+    } == {
         "job.json",
         "job.lock",
         "log.txt",

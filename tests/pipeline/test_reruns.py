@@ -15,6 +15,7 @@ REPORT = {"antineutron_gather": 1} | PUBLISH
 RESULTS = {"antineutron_evaluate": 1, "antineutron_present": 2, "antineutron_claims": 1} | REPORT
 VIC = {"antineutron_train": 1, "antineutron_predict": 2, "antineutron_gradcam": 1} | RESULTS
 EVENTS = {"antineutron_count": 1, "antineutron_baseline": 6, "antineutron_describe": 1} | VIC
+EVENTS["antineutron_ranges"] = 1
 
 
 @pytest.fixture
@@ -89,7 +90,7 @@ def test_the_images_code_reruns_the_models_that_read_them(copy):
 
 def test_a_features_code_reruns_feature_tables_and_the_models_that_read_them(copy):
     edit(
-        copy, "studies/herd/features/paper_equations.py", "ROUNDING_CM = 1e-6", "ROUNDING_CM = 2e-6"
+        copy, "studies/herd/features/paper_features.py", "ROUNDING_CM = 1e-6", "ROUNDING_CM = 2e-6"
     )
     done = run(copy, "-n")
     assert {label for _, step, label in planned_jobs(done) if step == "train"} == {
@@ -151,7 +152,8 @@ def test_an_input_file_counts_by_content_and_going_back_finds_the_old_results(co
     done = run(copy, "-n", *external)
     assert re.search("the content of .*mine.root", done.stdout)
     evaluation = {"antineutron_convert": 1, "antineutron_baseline": 3, "antineutron_predict": 1}
-    assert job_counts(done) == evaluation | {"antineutron_describe": 1} | RESULTS
+    reading = {"antineutron_repeats": 1, "antineutron_distinct": 1, "antineutron_describe": 2}
+    assert job_counts(done) == evaluation | reading | RESULTS
 
     assert reruns(copy) == {"report_publish": 1}
     run(copy)

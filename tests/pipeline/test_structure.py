@@ -38,7 +38,7 @@ def modules_after(code, folder):
 
 
 def test_planning_imports_neither_torch_nor_numpy(tmp_path):
-    loaded = modules_after("from calolab.commands.workflow import Run; Run({})", tmp_path)
+    loaded = modules_after("from calolab.commands.running.workflow import Run; Run({})", tmp_path)
     assert not loaded & {"torch", "numpy"}
 
 

@@ -4,13 +4,14 @@ import inspect
 import json
 import subprocess
 import sys
+from importlib import metadata
 from pkgutil import resolve_name
 from typing import get_args
 
 import pytest
 from pydantic import TypeAdapter
 
-from calolab.commands.workflow import Run
+from calolab.commands.running.workflow import Run
 from calolab.config import Preset
 from calolab.pipeline import fingerprints
 from support import copy_code, edit
@@ -19,7 +20,7 @@ LEARNING = ("simulate", "convert", "/images", "features", "subset", "trial", "tr
 
 
 def keys(folder, environment):
-    code = "import json; from calolab.commands.workflow import Run; jobs = Run({}).jobs; "
+    code = "import json; from calolab.commands.running.workflow import Run; jobs = Run({}).jobs; "
     code += "print(json.dumps({f'{job.step} {job.label}': job.key for job in jobs}))"
     return json.loads(
         subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=environment)
@@ -140,3 +141,23 @@ def test_a_job_that_imports_what_its_key_lacks_fails(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "which its key does not cover" in done.stderr
     assert not list(tmp_path.glob("work/jets/train/*/model.safetensors"))
+
+
+def test_a_library_counts_under_the_name_that_it_is_imported_by():
+    assert fingerprints.version_of("sklearn") == metadata.version("scikit-learn")
+
+
+def test_what_another_calolab_remembered_of_the_code_is_dropped(tmp_path):
+    path = fingerprints.source_of("calolab.seeds")
+    old = {f"_read_module {path}": [fingerprints.file_state(path), {"logic": "", "imports": []}]}
+    (tmp_path / "old").write_text(json.dumps(old))
+    found = [
+        fingerprints.Fingerprints(tmp_path / n).code(["calolab.seeds"]) for n in ("old", "new")
+    ]
+    assert found[0] == found[1]
+
+
+def test_a_formats_message_simulates_nothing_again(changed_by):
+    changed = changed_by("events/formats/named_arrays.py", "not all of one length", "ragged")
+    assert "jets/convert jets_0" in changed
+    assert not [job for job in changed if "/simulate" in job]

@@ -14,10 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from calolab.commands.overrides import settings_of
-from calolab.commands.workflow import Run
+from calolab.commands.running.overrides import settings_of
+from calolab.commands.running.workflow import Run
 from calolab.config import STUDIES, load_config, merge, parse_assignment
 from calolab.measures.intervals import Estimate
+from calolab.pipeline.plan import upstream
 from calolab.plotting.saving import save_figure
 from calolab.plotting.style import panels, plain
 from calolab.report.page.job_graph import BOX_HEIGHT, layout, study_edges
@@ -165,9 +166,10 @@ def test_the_graph_drops_implied_edges_and_marks_loops():
 def test_each_studys_graph_shows_all_its_steps_and_no_boxes_overlap(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = Run({"preset": "smoke"})
-    for outputs in run.report.order["arguments"]["studies"]:
-        boxes = layout(study := outputs["name"], outputs["origin"]["stages"])["boxes"]
-        steps = {job.step.split("/")[1] for job in run.jobs if job.step.startswith(study)}
+    for outputs in (job.order["arguments"] for job in run.gathered.values()):
+        boxes = layout(study := outputs["study"], outputs["origin"]["stages"])["boxes"]
+        jobs = upstream(run.gathered[study].after)
+        steps = {job.step.split("/")[1] for job in jobs if job.step.startswith(study)}
         assert steps <= {label.split()[0] for label, *_ in boxes}
         for i, (_, x, y, width) in enumerate(boxes):
             for _, x2, y2, width2 in boxes[:i]:

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from calolab.commands.overrides import settings_of
+from calolab.commands.running.overrides import settings_of
 from calolab.config import STUDIES, load_config
 from calolab.measures.intervals import Estimate
 from calolab.measures.metrics_file import Metric, write_metrics

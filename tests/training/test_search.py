@@ -33,7 +33,7 @@ def trial(output, settings, journal, strategy, number):
     search.run_trial(output, objective, settings, Strategy(**strategy), journal, number, seed=1)
 
 
-def train(output, settings, journal):
+def train(output, settings, journal, training):
     write_json(output, search.best_settings(settings, journal))
 
 
@@ -44,7 +44,7 @@ def run(folder, monkeypatch, trials, wave, backwards=False, space=SPACE):
     plan, ran = Plan(), []
     settings = Search(space=space, trials=trials, wave=wave, random_trials=3, prune_after=2)
     model, journal = train_with_search(
-        plan, "toy", "toy", __name__, settings, Needs(), settings=SETTINGS
+        plan, "toy", "toy", __name__, settings, Needs(), None, settings=SETTINGS
     )
 
     def make(job):

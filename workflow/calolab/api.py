@@ -1,15 +1,18 @@
 """Predictions from Python: `load_model("antineutron").predict(arrays)`."""
 
+import os
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from calolab.apply.user_events import UserPredictor
 from calolab.arrays import Array
-from calolab.commands.models import code_of, model_file, predictor_of
+from calolab.commands.models import code_of, for_model, narrow_training, predictor_of
 from calolab.config import STUDIES, known_study, load_config
 from calolab.errors import CalolabError
 from calolab.events.images import Images
+from calolab.events.reader import IN_MEMORY
 from calolab.paths import as_typed
 from calolab.settings import Device, nearest
 from calolab.training.model_file import read_card
@@ -23,14 +26,22 @@ class Model:
     def __init__(self, path: Path, study: str, predictor: UserPredictor) -> None:
         self.path, self.study, self._predictor = path, study, predictor
 
-    def predict(self, events: Any) -> dict[str, Array]:
+    def predict(self, events: Any, *, insist: bool = False) -> dict[str, Array]:
         """The columns of `calolab predict`, with one value for each event.
 
-        `events` has the branches of the study's ROOT files: an awkward record array, or a mapping
-        of awkward arrays, zero-padded NumPy arrays or lists. Bad input raises `CalolabError`, and
-        what the command would remark on is a warning.
+        `events` is a file's path, or has the branches of the study's files: as an awkward record
+        array, or a mapping of awkward arrays, zero-padded NumPy arrays or lists. Bad input raises
+        `CalolabError`, as do events mostly unlike the model's training events, unless you `insist`.
+        What the command would remark on is a warning.
         """
-        table, notices = self._predictor.rows_of_arrays(events)
+        reader, how = self._predictor.reader, None if insist else "pass insist=True"
+        if isinstance(events, str | os.PathLike):
+            if not (path := as_typed(events)).is_file():
+                raise CalolabError(f"{path}: no such file")
+            table, notices = self._predictor.all_rows(path, partial(reader.read, path, False), how)
+        else:
+            read = partial(reader.read_arrays, events)
+            table, notices = self._predictor.all_rows(IN_MEMORY, read, how)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
         return table
@@ -46,9 +57,10 @@ def load_model(which: str | Path, *, device: Device = "auto", **settings: Any) -
         study = nearest(str(which), STUDIES)
         raise CalolabError(f"{which} is neither a model file nor a study, such as {study}")
     study = read_card(given)["study"] if given else str(which)
-    config = load_config({"device": device, study: settings})
-    path = model_file(described := config.study(study), given)
-    return Model(path, study, predictor_of(described, path, config.device))
+    described, path, device = for_model(study, given, {"device": device, study: settings})
+    for notice in narrow_training(described, path):
+        warnings.warn(notice, stacklevel=2)
+    return Model(path, study, predictor_of(described, path, device))
 
 
 def load_images(study: str, path: str | Path) -> Images:

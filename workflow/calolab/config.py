@@ -1,10 +1,10 @@
 """The typed config: the defaults, then the preset, then what the user sets."""
 
 import re
+import reprlib
 from collections.abc import Mapping
 from functools import reduce
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -20,7 +20,7 @@ from calolab.errors import CalolabError
 from calolab.paths import PACKAGE, ROOT
 from calolab.pipeline.settings import Cluster
 from calolab.planning.study import Study
-from calolab.settings import Device, Settings, nearest
+from calolab.settings import AnyPath, Device, Settings, nearest
 from calolab.yaml_files import Tree, parse_yaml, read_config_file
 
 Preset = Literal["quick", "desktop", "paper", "smoke"]
@@ -28,6 +28,7 @@ STUDIES = tuple(sorted(path.parent.name for path in PACKAGE.glob("studies/*/stud
 DESCRIPTIONS: dict[str, type[Study]] = {
     name: import_module(f"calolab.studies.{name}.study").Description for name in STUDIES
 }
+MOST_FAULTS = 3
 NOT_INHERITED = {"search", "tables"}
 
 
@@ -45,7 +46,7 @@ class Config(Settings):
     preset: Preset
     name: Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_usable_name)] | None
     studies: list[Literal[STUDIES]]  # type: ignore[valid-type]
-    paths_from: Path
+    paths_from: AnyPath
     seed: NonNegativeInt
     device: Device
     cluster: Cluster
@@ -69,8 +70,9 @@ def parse_assignment(assignment: str) -> Tree:
     key, equals, text = assignment.partition("=")
     if not equals or not text.strip():
         raise CalolabError(f"--set {assignment}: expected KEY=VALUE")
-    # A glob may start with a star, which YAML would take for an alias.
-    value: Any = text if text.startswith("*") else parse_yaml(text, f"--set {assignment}")
+    # Anything else is a path or a name, in which #, * or : mean nothing.
+    is_yaml = re.fullmatch(r"""\s*([\[{"'].*|[\w.+-]+|~)\s*""", text, re.S)
+    value: Any = parse_yaml(text, f"--set {assignment}") if is_yaml else text
     return reduce(lambda inner, name: {name: inner}, reversed(key.strip().split(".")), value)
 
 
@@ -130,7 +132,9 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
         return WholeConfig.model_validate(tree)
     except ValidationError as error:
         faults = dict.fromkeys(_explain(fault, tree) for fault in error.errors())
-        raise CalolabError("\n".join(f"config: {fault}" for fault in faults)) from None
+        more = f" (and {len(faults) - MOST_FAULTS} more)" * (len(faults) > MOST_FAULTS)
+        lines = [f"config: {fault}" for fault in faults][:MOST_FAULTS]
+        raise CalolabError("\n".join(lines) + more) from None
 
 
 def _explain(fault: ErrorDetails, tree: Tree) -> str:
@@ -159,7 +163,7 @@ def _explain(fault: ErrorDetails, tree: Tree) -> str:
                 f"unknown model {dotted()}; the nearest valid key is {valid} "
                 "(a new model needs an `architecture`)"
             )
-        case "switch":
+        case "of_key":
             return f"{dotted(context['key'])} {fault['msg']}"
         case "missing":
             return f"{dotted()} is missing"
@@ -167,4 +171,5 @@ def _explain(fault: ErrorDetails, tree: Tree) -> str:
             return f"{dotted()}: {context['error']}"
     if fault["input"] == {}:
         return f"{dotted()} has no value"
-    return f"{dotted()}: {fault['msg'].replace('Input should', 'must')}, not {fault['input']!r}"
+    given = reprlib.repr(fault["input"])
+    return f"{dotted()}: {fault['msg'].replace('Input should', 'must')}, not {given}"

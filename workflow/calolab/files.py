@@ -51,7 +51,7 @@ def abandon(signal_number: int, _: object) -> None:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, "utf-8", "backslashreplace")  # a file's name may be in Latin-1
 
 
 def write_json(path: Path, content: Any) -> None:

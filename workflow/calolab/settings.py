@@ -6,6 +6,7 @@ So a new key reruns only the jobs that receive it.
 
 import difflib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import (
@@ -16,6 +17,7 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     NonNegativeInt,
+    PlainValidator,
     PositiveFloat,
     PositiveInt,
     model_validator,
@@ -25,12 +27,22 @@ from pydantic_core import PydanticCustomError
 Share = Annotated[float, Field(ge=0, le=1)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 Widths = Annotated[list[PositiveInt], Field(min_length=1)]
-Fraction = Annotated[float, Field(gt=0, lt=1)]
+Fraction = Annotated[float, Field(ge=1e-4, lt=1)]
 Device = Literal["auto", "cpu", "cuda"]
 EnergyUnit = Literal["keV", "MeV", "GeV", "TeV"]
+AnyPath = Annotated[Path, PlainValidator(lambda given: Path(str(given)))]
+"""pydantic's own check refuses a name that is not UTF-8."""
 Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 """Paths as users type them: one or a list, with `~` and globs."""
 Samples = dict[str, Annotated[Patterns, Field(min_length=1)]]
+LIMITS = {
+    ("seed", "seed_offset"): 2**63,
+    ("events", "steps", "rounds", "epochs", "patience", "_mb", "low", "high"): 10**9,
+    ("trials",): 10_000,
+    ("layers", "depths", "threads", "copies"): 256,
+    ("",): 65_536,
+}
+"""The largest whole number that a key with such an ending may have."""
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
@@ -76,12 +88,24 @@ class Settings(BaseModel):
             annotation = cls.model_fields[key].annotation
             if isinstance(value, bool) and bool not in (annotation, *get_args(annotation)):
                 # Pydantic would read `true` as 1.
-                raise PydanticCustomError("switch", "cannot be true or false", {"key": key})
+                raise PydanticCustomError("of_key", "cannot be true or false", {"key": key})
             if isinstance(value, dict) and get_origin(annotation) is dict:
                 # `models.NAME: null` removes an entry that a preset brings.
                 value = {name: entry for name, entry in value.items() if entry is not None}
             checked[key] = value
         return checked
+
+    @model_validator(mode="after")
+    def _check_limits(self) -> Self:
+        for key, value in self:
+            most = next(limit for endings, limit in LIMITS.items() if key.endswith(endings))
+            for each in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(each, int) and each > most:
+                    context = {"key": key, "most": f"{most:,}", "given": f"{each:,}"}
+                    raise PydanticCustomError(
+                        "of_key", "must be at most {most}, not {given}", context
+                    )
+        return self
 
 
 class Splits(Settings):
@@ -95,6 +119,27 @@ class Splits(Settings):
         if self.validation + self.test >= 1:
             raise ValueError("validation and test leave no events for training")
         return self
+
+
+class Bounds(Settings):
+    """Both ends are included."""
+
+    low: float = -1e300
+    high: float = 1e300
+
+
+def _values_or_bounds(given: Any) -> Any:
+    return (
+        Bounds(**given)
+        if isinstance(given, dict)
+        else [given]
+        if isinstance(given, int | float)
+        else given
+    )
+
+
+Selection = dict[str, Annotated[list[float] | Bounds, BeforeValidator(_values_or_bounds)]]
+"""By a label's branch, in the file's own units."""
 
 
 class Layout(Settings):
@@ -169,4 +214,5 @@ class StudySettings(Settings):
     files: Patterns = []
     external: Samples = {}
     layout: Layout = Layout()
+    select: Selection = {}
     splits: Splits

@@ -10,10 +10,25 @@ from calolab.errors import CalolabError
 from calolab.paths import as_typed
 
 Tree = dict[str, Any]
+MOST_VALUES = 200_000
 
 
 class _Loader(yaml.SafeLoader):
     """`1e-3` is a number, and a key given twice is a mistake."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Nested aliases can stand for billions of values, and circular ones for endlessly many."""
+        waiting = [node]
+        for _ in range(MOST_VALUES):
+            if not waiting:
+                return super().construct_document(node)
+            if isinstance(inner := waiting.pop(), yaml.MappingNode):
+                waiting += [value for _, value in inner.value]
+            elif isinstance(inner, yaml.SequenceNode):
+                waiting += inner.value
+            if len(waiting) > MOST_VALUES:
+                break
+        raise ValueError(f"with its aliases written out, it holds over {MOST_VALUES:,} values")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -45,7 +60,7 @@ def parse_yaml(text: str | bytes, source: object) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise CalolabError(f"{source}{line}: {error.problem}") from error
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise CalolabError(f"{source}: {str(error).splitlines()[0]}") from error
 
 

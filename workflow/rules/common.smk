@@ -1,12 +1,12 @@
 """Plans the run, and gives the rules their inputs."""
 
-from pathlib import Path
+import time
 
 from snakemake.settings.types import DeploymentMethod
 
-from calolab.commands.controller import PAGE_FILES, Controller
-from calolab.commands.deployment import pinned_versions, prepare_jobs
-from calolab.commands.workflow import start
+from calolab.commands.running.controller import PAGE_FILES, Controller
+from calolab.commands.running.deployment import pinned_versions, prepare_jobs
+from calolab.commands.running.workflow import start
 from calolab.paths import WORK
 from calolab.report.captions import Captions
 
@@ -16,9 +16,10 @@ this_run = start(config, pinned_versions() if WITH_CONDA else None)
 if workflow.is_main_process:
     controller = Controller(this_run, workflow)
 
-# An output whose name holds no key is made again by being older than this.
+# An output whose name holds no key is made again by being older than this, which always differs.
 JUST_NOW = WORK / ".cache" / "just-now"
-JUST_NOW.touch()
+if workflow.is_main_process:
+    JUST_NOW.write_text(str(time.time_ns()))
 
 
 def settled(jobs):

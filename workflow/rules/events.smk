@@ -34,10 +34,30 @@ use rule planned_job as convert with:
         "shard"
 
 
+use rule planned_job as repeats with:
+    """Reads users' events, and writes which repeat others. It stops a leak into a test."""
+    input:
+        outputs_of(events="convert"),
+    output:
+        "work/{study}/repeats/{job}/repeats.json",
+    log:
+        "work/{study}/repeats/{job}/log.txt",
+
+
+use rule planned_job as distinct with:
+    """Reads the table of one user's file, and writes it without its repeats."""
+    input:
+        outputs_of(events="convert", repeats="repeats"),
+    output:
+        "work/{study}/distinct/{job}/events.arrow",
+    log:
+        "work/{study}/distinct/{job}/log.txt",
+
+
 use rule planned_job as image_shard with:
     """Reads one event table, and writes each event's particle image, stored sparse."""
     input:
-        outputs_of(events="convert"),
+        outputs_of(events="convert distinct"),
     output:
         "work/{study}/images/{job}/images.arrow",
     log:
@@ -60,7 +80,7 @@ use rule planned_job as contact_sheet with:
 use rule planned_job as feature_shard with:
     """Reads one event table, and writes the study's features for each event."""
     input:
-        outputs_of(events="convert subset"),
+        outputs_of(events="convert distinct subset"),
     output:
         "work/{study}/features/{job}/features.arrow",
     log:
@@ -72,7 +92,7 @@ use rule planned_job as feature_shard with:
 use rule planned_job as subset with:
     """Reads a sample, and writes a random part for a model that learns from fewer events."""
     input:
-        outputs_of(events="convert", images="images"),
+        outputs_of(events="convert distinct", images="images"),
     output:
         "work/{study}/subset/{job}/events.arrow",
     log:
@@ -83,7 +103,7 @@ use rule planned_job as subset with:
 use rule planned_job as count with:
     """Reads a training sample and writes its counts, or stops if it lacks a class or a split."""
     input:
-        outputs_of(events="convert"),
+        outputs_of(events="convert distinct"),
     output:
         "work/{study}/count/{job}/counts.json",
     log:
@@ -91,11 +111,12 @@ use rule planned_job as count with:
     localrule: True
 
 
-use rule planned_job as overlap with:
-    """Reads users' events and writes how many are distinct, or stops if some are repeated."""
+use rule planned_job as ranges with:
+    """Reads the training events, and writes the ranges that go into each model's file."""
     input:
-        outputs_of(events="convert"),
+        outputs_of(events="convert distinct", checks="count"),
     output:
-        "work/{study}/overlap/{job}/counts.json",
+        "work/{study}/ranges/{job}/ranges.json",
     log:
-        "work/{study}/overlap/{job}/log.txt",
+        "work/{study}/ranges/{job}/log.txt",
+    localrule: True

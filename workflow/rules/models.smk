@@ -14,12 +14,12 @@ use rule planned_job as trial with:
     """Reads a model's inputs and the search so far, trains briefly, and writes the scores."""
     input:
         outputs_of(
-            events="convert subset",
+            events="convert distinct subset",
             images="images",
             features="features",
             journal="tell",
             weights="weights",
-            checks="count overlap",
+            checks="count",
         ),
     output:
         "work/{study}/trial/{job}/outcome.json",
@@ -42,12 +42,13 @@ use rule planned_job as train with:
     """Reads events, images or features, and writes a model with the search's best setting."""
     input:
         outputs_of(
-            events="convert subset",
+            events="convert distinct subset",
             images="images",
             features="features",
             journal="tell",
             weights="weights train",
-            checks="count overlap",
+            ranges="ranges",
+            checks="count",
         ),
     output:
         "work/{study}/train/{job}/model.safetensors",
@@ -58,7 +59,7 @@ use rule planned_job as train with:
 use rule planned_job as baseline with:
     """Reads one sample, and writes the predictions of a method that needs no training job."""
     input:
-        outputs_of(events="convert", features="features", checks="count overlap"),
+        outputs_of(events="convert distinct", features="features", checks="count"),
     output:
         "work/{study}/baseline/{job}/predictions.parquet",
     log:
@@ -69,7 +70,7 @@ use rule planned_job as baseline with:
 use rule planned_job as predict with:
     """Reads one model and one sample, and writes a row of predictions for each event."""
     input:
-        outputs_of(model="train", events="convert"),
+        outputs_of(model="train", events="convert distinct"),
     output:
         "work/{study}/predict/{job}/predictions.parquet",
     log:
@@ -79,7 +80,7 @@ use rule planned_job as predict with:
 use rule planned_job as gradcam with:
     """Reads ViC networks and a few test events, and writes their Grad-CAM maps."""
     input:
-        outputs_of(models="train", events="convert"),
+        outputs_of(models="train", events="convert distinct"),
     output:
         "work/{study}/gradcam/{job}/maps.npz",
     log:
@@ -89,7 +90,7 @@ use rule planned_job as gradcam with:
 use rule planned_job as reconstruct with:
     """Reads an autoencoder and the test events, and writes its errors and some pictures."""
     input:
-        outputs_of(model="train", events="convert"),
+        outputs_of(model="train", events="convert distinct"),
     output:
         directory("work/{study}/reconstruct/{job}/results"),
     log:
@@ -109,7 +110,7 @@ use rule planned_job as generate with:
 use rule planned_job as judge with:
     """Reads generated and simulated jets, and writes how classifiers tell them apart."""
     input:
-        outputs_of(generated="generate", events="convert"),
+        outputs_of(generated="generate", events="convert distinct"),
     output:
         "work/{study}/judge/{job}/predictions.parquet",
     log:

@@ -4,7 +4,7 @@
 use rule planned_job as evaluate with:
     """Reads a study's predictions, and writes its metrics with 95% intervals."""
     input:
-        outputs_of(predictions="baseline predict reconstruct judge", checks="overlap"),
+        outputs_of(predictions="baseline predict reconstruct judge"),
     output:
         "work/{study}/evaluate/{job}/metrics.csv",
     log:
@@ -26,7 +26,7 @@ use rule planned_job as claims with:
 use rule planned_job as describe with:
     """Reads a study's events, and writes tables and figures of them."""
     input:
-        outputs_of(events="convert simulate"),
+        outputs_of(events="convert distinct simulate", ranges="ranges"),
     output:
         directory("work/{study}/describe/{job}/section"),
     log:
@@ -41,7 +41,7 @@ use rule planned_job as present with:
             metrics="evaluate",
             predictions="baseline predict reconstruct judge gradcam",
             models="train tell",
-            events="convert generate features",
+            events="convert distinct generate features",
         ),
     output:
         directory("work/{study}/present/{job}/section"),

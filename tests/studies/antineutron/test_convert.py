@@ -121,7 +121,7 @@ def test_wrong_values_are_refused_and_leave_nothing(tmp_path, change, message):
         (json.dumps(COCO).replace("[0, 240, 8, 248]", "[0, 120, 4, 124]"), "is no crystal's"),
         (json.dumps(COCO).replace("0.002", "NaN"), "invalid char.*0.25, NaN"),
         ("[1, 2]", "is no list of events"),
-        ('{"a": [1, 2]}', "has no `images`"),
+        ('{"images": []}', "has no `images`"),
     ],
 )
 def test_faulty_json_is_refused(tmp_path, text, message):

@@ -5,7 +5,7 @@ import timm
 import torch
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
-from calolab.commands.workflow import Run
+from calolab.commands.running.workflow import Run
 from calolab.errors import CalolabError
 from calolab.studies.antineutron.networks.image_network import make_backbone
 from calolab.studies.antineutron.networks.pretrained import prepare

@@ -112,7 +112,8 @@ def test_smoke_metrics_follow_from_the_predictions(smoke_run):
         "hitnet",
         "combined",
     }
-    assert all(np.isfinite(float(row["value"])) for row in found.values())
+    assert all(np.isfinite(float(row["value"] or row["low"])) for row in found.values())
+    assert all(row["value"] or "rejection" in row["metric"] for row in found.values())
 
     stored = read_predictions(next(folder.glob("work/herd/predict/xgboost_low_test-*/*.parquet")))
     test = (stored["split"] == 2) & (stored["true_energy"] < 100)

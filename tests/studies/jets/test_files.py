@@ -196,7 +196,9 @@ FAULTS = {
     ),
     "not all of one length": ragged,
     "y is -1": lambda p: hdf5(p, y=2 * Y - 1),
-    "y must be one number .* 140 values": lambda p: parquet(p, y=np.eye(2)[Y.astype(int)]),
+    "y has two columns; which of them is the label": lambda p: parquet(
+        p, y=np.eye(2)[Y.astype(int)]
+    ),
     "has no label": lambda p: hdf5(p, y=None),
     "entry 69: .* is nan": lambda p: hdf5(p, np.vstack([LAST[1:] / 100, LAST[:1] * np.nan])),
     "usual unit, 100 GeV": lambda p: hdf5(p, LAST),

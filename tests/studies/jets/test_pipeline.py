@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from calolab.commands import generate as command
 from calolab.commands.generate import generate_command
-from calolab.commands.workflow import Run
+from calolab.commands.running.workflow import Run
 from calolab.errors import CalolabError
 from calolab.events.predictions import read_predictions
 from calolab.events.splits import SPLITS
@@ -134,7 +134,9 @@ def test_a_run_on_users_files(generator, tmp_path):
     assert {key[0] for key in metrics} == {"test", "<b>$x$"}
     assert metrics["<b>$x$", "ptd", "auc"]["n"] == "40"
     samples = {r["sample"]: r for r in read_csv(tmp_path / "results/smoke/tables/jets_samples.csv")}
-    assert samples["made"]["with no label"] == "3"
+    files = {r["sample"]: r for r in read_csv(tmp_path / "results/smoke/tables/jets_files.csv")}
+    # So brief a training can make one jet twice.
+    assert (files["made"]["read"], files["made"]["used"]) == ("3", samples["made"]["with no label"])
     assert sum(int(samples[split]["jets"]) for split in SPLITS) == 300
     assert "<b>$x$" not in (tmp_path / "results/smoke/report.html").read_text()
 

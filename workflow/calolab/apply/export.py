@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from functools import partial
 
 import numpy as np
 import onnx
@@ -12,7 +13,7 @@ from calolab.apply.onnx_graph import Graph, GraphReader
 from calolab.apply.user_events import UserPredictor
 from calolab.arrays import Array
 from calolab.errors import CalolabError
-from calolab.events.reader import EventReader
+from calolab.events.reader import IN_MEMORY, EventReader
 from calolab.training.network import Network
 
 CHECKED_HITS = (0, 1, 7, 30, 200, 3000)
@@ -56,7 +57,10 @@ def _check(traced: bytes, graph: Graph, predictor: UserPredictor) -> None:
     session = onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
     for hits in CHECKED_HITS:
         event = _made_up_event(graph, hits)
-        expected, _ = predictor.rows_of_arrays({name: v[None] for name, v in event.items()})
+        expected, _ = predictor.all_rows(
+            IN_MEMORY,
+            partial(predictor.reader.read_arrays, {name: v[None] for name, v in event.items()}),
+        )
         for name, value in zip(predictor.types, session.run(None, event), strict=True):
             if not np.allclose(value, expected[name], equal_nan=True, **TOLERANCE):
                 raise CalolabError(

@@ -8,7 +8,7 @@ import pyarrow as pa
 import uproot
 from pyarrow import csv, parquet
 
-from calolab.user_outputs import TREE
+from calolab.apply.replacing import TREE
 
 
 def _write_csv(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:

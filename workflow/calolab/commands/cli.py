@@ -1,6 +1,7 @@
 """The `calolab` command. Each subcommand imports what it needs, so `--help` is instant."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def _run(arguments: argparse.Namespace, others: list[str]) -> None:
-    from calolab.commands.run import launch
+    from calolab.commands.running.launch import launch
 
     launch(arguments, others)
 
@@ -33,7 +34,7 @@ def _apply(arguments: argparse.Namespace) -> None:
 
     options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
     if "files" in arguments:
-        predict_command(options, arguments.files, arguments.example)
+        predict_command(options, arguments.files, arguments.example, arguments.insist)
     else:
         export_command(options)
 
@@ -136,6 +137,9 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--example", action="store_true", help="read 40 simulated events that come with calolab"
     )
+    predict.add_argument(
+        "--insist", action="store_true", help="even for events unlike the model's training events"
+    )
 
     export = commands.add_parser(
         "export",
@@ -187,6 +191,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(words: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = build_parser()
     arguments, others = parser.parse_known_args(words)
     before = {number: signal.getsignal(number) for number in ENDING_SIGNALS}

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from calolab.apply.replacing import refuse_to_replace, replacing
 from calolab.errors import CalolabError
 from calolab.paths import as_typed, shipped_model
 from calolab.studies.jets.settings import CLASS_NAMES
 from calolab.training.model_file import read_card
-from calolab.user_outputs import refuse_to_replace, replacing
 
 SHIPPED = shipped_model("jets", "sparse_swd")
 SUFFIXES = (".h5", ".hdf5")

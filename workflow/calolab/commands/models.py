@@ -1,17 +1,21 @@
 """From a study's name and a user's settings to a model and its reader."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from calolab.apply.notices import Notice
 from calolab.apply.user_events import UserPredictor
+from calolab.config import load_config, merge
 from calolab.errors import CalolabError
 from calolab.events.reader import EventReader
 from calolab.paths import as_typed, shipped_model
 from calolab.planning.study import Study
 from calolab.settings import Device
 from calolab.training.model_file import read_card, read_model
+from calolab.yaml_files import Tree
 
 
 def code_of(study: Study, name: str) -> Any:
@@ -36,7 +40,31 @@ def predictor_of(study: Study, path: Path, device: Device) -> UserPredictor:
     if not (model := read_model(path, device)).targets:
         kind = model.settings.architecture
         raise CalolabError(f"{path} holds a {kind}, which makes images and predicts no label")
-    if not study.range_checks:
-        return UserPredictor(model, reader_of(study))
-    checks = partial(code_of(study, study.range_checks), study.settings)
-    return UserPredictor(model, reader_of(study), checks)
+    reader, ranges = reader_of(study), _training_events(path).get("ranges")
+    notices: Callable[[], list[Notice]] = list
+    if study.notices:
+        notices = partial(code_of(study, study.notices), study.settings, bool(ranges))
+    quantities = code_of(study, study.ranges) if study.ranges else ()
+    return UserPredictor(model, reader, notices, quantities, ranges)
+
+
+def _training_events(path: Path) -> dict[str, Any]:
+    """Nothing, in a model of release 0.1.0."""
+    return read_card(path).get("training_events", {})
+
+
+def for_model(name: str, given: Path | None, overrides: Tree) -> tuple[Study, Path, Device]:
+    """The study and the model's file. Unless overridden, files are read as the model's own were."""
+    config = load_config(overrides)
+    path = model_file(config.study(name), given)
+    if reading := _training_events(path).get("reading"):
+        config = load_config(merge({name: reading}, overrides))
+    return config.study(name), path, config.device
+
+
+def narrow_training(study: Study, path: Path) -> list[str]:
+    """A notice for a model that lacks a sample, such as HERD's other band, that no hit can tell."""
+    samples = _training_events(path).get("samples", study.file_samples())
+    if not (others := [name for name in study.file_samples() if name not in samples]):
+        return []
+    return [f"{path} learnt from {' and '.join(samples)} alone, and may be wrong on {others[0]}"]

@@ -1,6 +1,5 @@
 """`calolab predict` and `calolab export`."""
 
-import glob
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +10,16 @@ import pyarrow as pa
 
 from calolab.apply.outputs import WRITERS
 from calolab.apply.predictor import Columns
-from calolab.commands.models import code_of, model_file, predictor_of, reader_of
-from calolab.config import Config, WholeConfig, known_study, load_config, merge, parse_assignment
+from calolab.apply.replacing import refuse_to_replace, replacing
+from calolab.commands.models import code_of, for_model, narrow_training, predictor_of, reader_of
+from calolab.config import DESCRIPTIONS, WholeConfig, known_study, merge, parse_assignment
 from calolab.errors import CalolabError
+from calolab.events.formats.named_arrays import NoEventsError
+from calolab.measures.metrics_file import FORMULA_SIGNS
 from calolab.memory import keep_freed_memory
-from calolab.paths import as_typed, example_file
+from calolab.paths import as_typed, example_file, matches, printable
 from calolab.training.model_file import read_model
-from calolab.user_outputs import refuse_to_replace, replacing
-from calolab.yaml_files import read_config_file
+from calolab.yaml_files import Tree, read_config_file
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Options:
     tree: str | None
     branches: Sequence[str]
 
-    def config(self) -> Config:
+    def overrides(self) -> Tree:
         """As for `calolab run`, but `--set` may leave out the study's name."""
         known_study(self.study)
         assigned = [
@@ -47,24 +48,29 @@ class Options:
                 raise CalolabError(f"--branch {pair}: expected OURS=YOURS")
             layout["branches"][ours] = theirs
         files = map(read_config_file, self.config_files)
-        return load_config(merge({}, *files, *assigned, {self.study: {"layout": layout}}))
+        return merge({}, *files, *assigned, {self.study: {"layout": layout}})
 
 
 def _tell(line: str) -> None:
     print(f"calolab: {line}", file=sys.stderr)
 
 
-def _files(patterns: Sequence[str]) -> Iterator[Path]:
-    """Each is opened now, so that a slip in the last name does not show after an hour."""
-    for pattern in patterns:
-        typed = as_typed(pattern)
-        matches = [] if typed.exists() else sorted(glob.glob(str(typed), recursive=True))  # noqa: PTH207
-        for path in map(Path, matches) if matches else [typed]:
-            try:
-                path.open("rb").close()
-            except OSError as error:
-                raise CalolabError(f"{path}: {error.strerror}") from error
-            yield path
+def _files(patterns: Sequence[str]) -> list[Path]:
+    """Each once, and opened now, so that a slip in the last name does not show after an hour."""
+    found: dict[Path, Path] = {}
+    for path in (path for pattern in patterns for path in matches(pattern) or [as_typed(pattern)]):
+        try:
+            path.open("rb").close()
+        except OSError as error:
+            raise CalolabError(f"{path}: {error.strerror}") from error
+        found.setdefault(path.resolve(), path)
+    return list(found.values())
+
+
+def _predicted_columns() -> set[str]:
+    """Of any study, since one output's name may serve them in turn."""
+    targets = (target for study in DESCRIPTIONS.values() for target in study.targets)
+    return {column for target in targets for column in target.all_columns}
 
 
 def _output(options: Options, suffixes: Collection[str], inputs: Sequence[Path]) -> Path:
@@ -74,40 +80,51 @@ def _output(options: Options, suffixes: Collection[str], inputs: Sequence[Path])
     inputs = [*inputs, *(as_typed(path) for path in options.config_files)]
     if output.exists() and any(map(output.samefile, inputs)):
         raise CalolabError(f"{output} is also an input; choose another output")
-    refuse_to_replace(output)
+    refuse_to_replace(output, _predicted_columns())
     return output
 
 
-def _with_file(table: Columns, path: Path) -> pa.Table:
-    return pa.table(table | {"file": pa.repeat(str(path), len(table["entry"]))})
+def _with_file(table: Columns, path: Path, output: Path) -> pa.Table:
+    name = printable(path)
+    if output.suffix.lower() == ".csv" and name.startswith(FORMULA_SIGNS):
+        name = f"./{name}"  # the same file, which no spreadsheet runs as a formula
+    return pa.table(table | {"file": pa.repeat(name, len(table["entry"]))})
 
 
-def predict_command(options: Options, patterns: Sequence[str], example: bool = False) -> None:
+def predict_command(options: Options, patterns: Sequence[str], example: bool, insist: bool) -> None:
     keep_freed_memory()
-    config = options.config()
-    study = config.study(options.study)
-    if not (patterns := [*patterns, *[str(example_file(study.name))] * example]):
+    study, model, device = for_model(options.study, options.model, options.overrides())
+    if not (files := _files([*patterns, *[str(example_file(study.name))] * example])):
         raise CalolabError("name a file of events, or try --example")
-    model, files = model_file(study, options.model), list(_files(patterns))
     output = _output(options, WRITERS, [model, *files])
-    predictor, written = predictor_of(study, model, config.device), 0
+    predictor, written = predictor_of(study, model, device), 0
+    for notice in narrow_training(study, model):
+        _tell(notice)
 
     def tables() -> Iterator[pa.Table]:
         nonlocal written
+        without_events = 0
         for path in files:
-            for table in predictor.rows(path, predictor.reader.read(path, False, _tell), _tell):
-                written += len(table["entry"])
-                yield _with_file(table, path)
+            try:
+                chunks = predictor.reader.read(path, False, _tell)
+                for table in predictor.rows(
+                    path, chunks, _tell, None if insist else "add --insist"
+                ):
+                    written += len(table["entry"])
+                    yield _with_file(table, path, output)
+            except NoEventsError as error:
+                if (without_events := without_events + 1) == len(files):
+                    raise
+                _tell(str(error))
 
-    with replacing(output) as scratch:
-        schema = _with_file(predictor.no_rows, output).schema
+    with replacing(output, _predicted_columns()) as scratch:
+        schema = _with_file(predictor.no_rows, output, output).schema
         WRITERS[output.suffix.lower()](scratch, schema, tables())
     print(f"calolab: {written:,} rows from {_named(model, options)} are in {output}")
 
 
 def export_command(options: Options) -> None:
-    study = options.config().study(options.study)
-    model = model_file(study, options.model)
+    study, model, _ = for_model(options.study, options.model, options.overrides())
     output = _output(options, [".onnx"], [model])
     whole = read_model(model)
     network, architecture = getattr(whole, "network", whole), whole.settings.architecture

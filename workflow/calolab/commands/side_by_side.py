@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
+from calolab.apply.replacing import replacing
 from calolab.arrays import Array
 from calolab.commands.headline import aligned, is_headline
 from calolab.errors import CalolabError
@@ -22,7 +23,6 @@ from calolab.report.results import Results
 from calolab.targets.evaluation import Evaluation
 from calolab.targets.settings import Direction
 from calolab.training.model_file import read_card
-from calolab.user_outputs import replacing
 
 
 def _settings(runs: tuple[Results, Results]) -> Iterator[list[str]]:
@@ -73,7 +73,7 @@ def _draw_curves(runs: tuple[Results, Results], names: list[str]) -> Path | None
     histories = {}
     for path in sorted(runs[0].folder.glob("models/*/*.safetensors")):
         if (other := runs[1].folder / path.relative_to(runs[0].folder)).exists():
-            first, second = (read_card(file)["history"] for file in (path, other))
+            first, second = (read_card(file).get("history", []) for file in (path, other))
             if first != second:
                 histories[f"{path.parent.name} {path.stem}"] = first, second
     if not histories:

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calolab.commands.examples import renew_examples
-from calolab.commands.overrides import preset_settings
+from calolab.commands.running.overrides import preset_settings
 from calolab.config import DESCRIPTIONS
 from calolab.errors import CalolabError
 from calolab.files import atomic

@@ -6,21 +6,30 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import ImportString
+from pydantic import Field, ImportString
 
 from calolab.arrays import Array
 from calolab.errors import CalolabError
 from calolab.events.cells import above_threshold, sum_per_cell, with_energy
 from calolab.events.checks import Source, whole_numbers
 from calolab.events.formats.branches import Branches, events_in
-from calolab.events.formats.named_arrays import FormatError, InMemory, NamedArrays
+from calolab.events.formats.named_arrays import (
+    FormatError,
+    InMemory,
+    NamedArrays,
+    NoEventsError,
+    some_of,
+)
 from calolab.events.formats.opening import open_arrays
 from calolab.events.splits import assign_splits, identity_of, identity_of_hits
 from calolab.events.table import Events, write_events
+from calolab.files import write_json
 from calolab.progress import Progress, announce
-from calolab.settings import CellLayout, Layout, Settings, Splits
+from calolab.settings import AnyPath, Bounds, CellLayout, Layout, Selection, Settings, Splits
 
 IN_MEMORY = "the input"
+NOT_SELECTED = "not_selected.json"
+"""Beside a converted table: how many of its file's events the selection removed."""
 Tell = Callable[[str], None]
 
 
@@ -33,6 +42,7 @@ class EventReader(Settings):
     branches: ClassVar[Branches]
     unit: ClassVar[str] = "events"
     layout: Layout = Layout()
+    select: Selection = Field(default_factory=dict)
 
     def raw_in(
         self, source: Source, arrays: NamedArrays, wanted: Branches, tell: Tell
@@ -45,6 +55,12 @@ class EventReader(Settings):
 
     def standard_hits(self, source: Source, raw: Events) -> Events:
         """As in the event table, with the columns that need no label."""
+        return self.above_threshold(self.all_hits(source, raw))
+
+    def above_threshold(self, events: Events) -> Events:
+        return events
+
+    def all_hits(self, source: Source, raw: Events) -> Events:
         hits = {name: values.astype(np.float32) for name, values in raw.hits.items()}
         return Events(raw.offsets, hits, self.numbers(source, raw))
 
@@ -66,7 +82,7 @@ class EventReader(Settings):
         for raw in self.raw_of(path, self.branches if labelled else self.branches.unlabelled, tell):
             yield raw
             progress.update(done := done + len(raw))
-        print(f"{path}: {done:,} {self.unit} read, none dropped", flush=True)
+        print(f"{path}: {done:,} {self.unit} read", flush=True)
 
     def read_arrays(self, given: Any, tell: Tell) -> Iterator[Events]:
         """From a record array, or a mapping of arrays, with the branches of a file."""
@@ -75,8 +91,26 @@ class EventReader(Settings):
         except FormatError as fault:
             raise CalolabError(f"{IN_MEMORY}: {fault}") from fault
 
-    def table_of(self, path: Path, splits: Splits, seed: int) -> Iterator[Events]:
-        for raw in self.read(path, labelled=True):
+    def _selected(self, path: Path, raw: Events) -> Events:
+        kept = np.ones(len(raw), bool)
+        for name, wanted in self.select.items():
+            if name not in raw.columns:
+                known = some_of(raw.columns.keys() - {"entry"})
+                raise CalolabError(f"{path} has no label {name} to select by; it has {known}")
+            values = raw.columns[name]
+            if isinstance(wanted, Bounds):
+                kept &= (values >= wanted.low) & (values <= wanted.high)
+            else:
+                kept &= np.isin(values, np.array(wanted).astype(np.result_type(values, 1.0)))
+        return raw if kept.all() else raw.take(np.flatnonzero(kept))
+
+    def table_of(
+        self, path: Path, splits: Splits, seed: int, removed: Callable[[int], None] = lambda _: None
+    ) -> Iterator[Events]:
+        for whole in self.read(path, labelled=True):
+            removed(len(whole) - len(raw := self._selected(path, whole)))
+            if not len(raw):
+                continue
             events = self.standard_hits(path, raw)
             events = replace(events, columns=events.columns | self.labels(path, raw, events))
             split = assign_splits(self.identity(raw, events), splits, seed)
@@ -93,23 +127,38 @@ class CellReader(EventReader):
     def cell_of(self, source: Source, raw: Events) -> Array:
         raise NotImplementedError
 
+    def about_hits(self, lit: Events, cell: Array) -> dict[str, Array]:
+        """Any more columns, from the hits as the file has them."""
+        return {}
+
     def check_scale(self, source: Source, events: Events) -> None:
         """Refuse energies that only another unit explains."""
 
-    def standard_hits(self, source: Source, raw: Events) -> Events:
+    def above_threshold(self, events: Events) -> Events:
+        return above_threshold(events, self.layout)
+
+    def all_hits(self, source: Source, raw: Events) -> Events:
         lit = with_energy(source, raw, self.energy_branch, self.layout)
         energy = lit.hits[self.energy_branch]
-        events = sum_per_cell(lit, self.cell_of(source, lit), energy, self.cells)
+        events = sum_per_cell(lit, cell := self.cell_of(source, lit), energy, self.cells)
         self.check_scale(source, events)
-        return replace(above_threshold(events, self.layout), columns=self.numbers(source, raw))
+        return replace(events, columns=self.numbers(source, raw) | self.about_hits(lit, cell))
 
 
 def convert(
     output: Path,
-    source: Path,
+    source: AnyPath,
     reader: ImportString[type[EventReader]],
     reading: dict[str, Any],
     splits: Splits,
     seed: int,
 ) -> None:
-    write_events(output, reader(**reading).table_of(source, splits, seed))
+    removed: list[int] = []
+    try:
+        write_events(output, reader(**reading).table_of(source, splits, seed, removed.append))
+    except NoEventsError as error:
+        announce(str(error))
+        write_events(output, [])
+    if sum(removed):
+        announce(f"{source}: {sum(removed):,} events are not selected")
+    write_json(output.with_name(NOT_SELECTED), sum(removed))

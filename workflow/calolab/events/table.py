@@ -96,7 +96,10 @@ def write_events(path: Path, chunks: Iterable[Events]) -> None:
 
 def read_events(path: Path) -> Iterator[Events]:
     with pa.memory_map(str(path)) as source:
-        reader = pa.ipc.open_file(source)
+        try:
+            reader = pa.ipc.open_file(source)
+        except pa.ArrowInvalid as error:
+            raise CalolabError(f"{path} is damaged or cut short; delete it") from error
         if (reader.schema.metadata or {}).get(FORMAT_KEY) != FORMAT_VERSION:
             raise CalolabError(f"{path} is not an event table that this calolab can read")
         for index in range(reader.num_record_batches):

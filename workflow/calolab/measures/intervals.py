@@ -21,6 +21,11 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def measured(self) -> float:
+        """NaN for a limit, which a table must not pass off as a measurement."""
+        return math.nan if math.isnan(self.low) != math.isnan(self.high) else self.value
+
     def less(self, amount: float) -> Estimate:
         return Estimate(self.value - amount, self.low - amount, self.high - amount)
 

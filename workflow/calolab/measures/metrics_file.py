@@ -35,8 +35,14 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def write_metrics(path: Path, metrics: Iterable[Metric]) -> None:
-    rows = ((*m[:4], m.estimate.value, m.estimate.low, m.estimate.high, m.n) for m in metrics)
+    rows = ((*m[:4], m.estimate.measured, m.estimate.low, m.estimate.high, m.n) for m in metrics)
     write_csv(path, COLUMNS, rows)
+
+
+def _estimate(row: dict[str, str]) -> Estimate:
+    """A limit has only its `low` or its `high`."""
+    cells = (row["value"] or row["low"] or row["high"], row["low"], row["high"])
+    return Estimate(*(float(cell or "nan") for cell in cells))
 
 
 def read_metrics(path: Path) -> list[Metric]:
@@ -50,7 +56,7 @@ def read_metrics(path: Path) -> list[Metric]:
                 text(row["sample"]),
                 text(row["model"]),
                 row["metric"],
-                Estimate(*(float(row[name] or "nan") for name in ("value", "low", "high"))),
+                _estimate(row),
                 int(row["n"]),
             )
             for row in csv.DictReader(file)

@@ -27,7 +27,7 @@ from calolab.training.model_file import Card, build_model, read_card, read_model
 from calolab.training.network import Batch
 
 PREFIX = "network."
-DECIMALS = 3  # or a tree could split on rounding noise, which differs from batch to batch
+DECIMALS = 3
 EVENTS_AT_ONCE = 512
 # Few validation events are hard, so the weights are drawn towards the plain mean of the answers.
 PRIOR = {"network": (0.5, 0.2), "trees": (0.5, 0.2), "offset": (0.0, 0.5)}
@@ -64,9 +64,14 @@ class BlendModel(TreeModel):
 
         found = in_batches(seen, events, network.events_at_once, network.device)
         features = dict(zip(network.summary_names(), found.pop("summary").T, strict=True))
-        features |= self.features(events, **self.options)
-        rounded = {k: v.astype(np.float64).round(DECIMALS) for k, v in features.items()}
+        rounded = self.rounded(features, self.features(events, **self.options))
         return list(found.values()), {k: v.astype(np.float32) for k, v in rounded.items()}
+
+    def rounded(self, summary: Features, others: Features) -> Features:
+        """Or a tree could split on the summary's rounding noise, which differs between batches."""
+        spreads = self.network.encoder.summary_scale.spread.tolist()
+        each = zip(summary.items(), spreads, strict=True)
+        return {k: (v.astype(np.float64) / s).round(DECIMALS) * s for (k, v), s in each} | others
 
     def predict_events(self, events: Events) -> dict[str, Array]:
         answers, features = self.examine(events)
@@ -126,13 +131,14 @@ def train(
     seed: int,
     device: Device,
     journal: None = None,
+    training: Path | None = None,
 ) -> None:
     model, table = build_model(study, settings), EventTable(tables)
     model.network, model.options = read_model(network, device), options
-    _, training = model.examine_split(table, "train", model.settings.copies, seed)
+    _, known = model.examine_split(table, "train", model.settings.copies, seed)
     answers, held_out = model.examine_split(table, "validation", 0, seed)
-    model.fit(training, held_out, seed, device)
+    model.fit(known, held_out, seed, device)
     card = model.card() | {"network": read_card(network)} | model.weigh(answers, held_out)
     card["parameters"] += card["network"]["parameters"]
     beside = {PREFIX + name: values for name, values in model.network.arrays().items()}
-    write_model(output, study, card, model.arrays() | beside)
+    write_model(output, study, card, model.arrays() | beside, training)

@@ -137,7 +137,7 @@ class TreeModel:
         return watch.scores()
 
     def raw_answers(self, features: Features) -> list[Array]:
-        matrix = _matrix(features)
+        matrix = _matrix({name: features[name] for name in self.boosters[0].feature_names or ()})
         margins = (each.inplace_predict(matrix, predict_type="margin") for each in self.boosters)
         return [margin.reshape(len(matrix), -1).astype(np.float64) for margin in margins]
 
@@ -206,9 +206,10 @@ def train(
     seed: int,
     device: Device,
     journal: Path | None = None,
+    training: Path | None = None,
 ) -> None:
     """From feature tables that were made with `options`."""
     model = build_model(study, best_settings(settings, journal))
     model.options = options
     model.fit(*_labelled(tables), seed, device)
-    write_model(output, study, model.card(), model.arrays())
+    write_model(output, study, model.card(), model.arrays(), training)

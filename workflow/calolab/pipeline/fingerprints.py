@@ -24,7 +24,8 @@ NEUTRAL_MODULES = {
     for name in ("arrays", "errors", "files", "paths", "progress", "simulation.installation")
 }
 NEUTRAL_LIBRARIES = {
-    *("awkward", "h5py", "ijson", "pyarrow", "safetensors", "uproot"),  # they store numbers exactly
+    # These store numbers exactly.
+    *("awkward", "h5py", "hdf5plugin", "ijson", "pyarrow", "safetensors", "uproot"),
     *("calolab", "filelock", "huggingface_hub", "pydantic", "pydantic_core", "rattler", "yaml"),
     *sys.stdlib_module_names,
 }

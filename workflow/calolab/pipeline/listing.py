@@ -34,3 +34,20 @@ def is_current(results: Path, keys: Mapping[str, str], fingerprints: Fingerprint
         for part in keys
         for name, checksum in listing[part]["files"].items()
     )
+
+
+def damaged_file(results: Path, study: str, fingerprints: Fingerprints) -> Path | None:
+    """One of the two from which the page takes a study that a run leaves alone."""
+    written = read_listing(results).get(study, {}).get("files", {})
+    for name in (f"studies/{study}.json", f"studies/{study}.csv"):
+        if not (path := results / name).is_file():
+            return path
+        if name in written:
+            is_sound = fingerprints.checksum(path) == written[name]
+        elif path.suffix == ".json":  # as in a copy of a reference
+            is_sound = bool(read_json_or(path, None))
+        else:
+            is_sound = path.read_bytes().endswith(b"\n")
+        if not is_sound:
+            return path
+    return None

@@ -5,7 +5,6 @@ code, its arguments, and the keys of the jobs that feed it. So a job is redone e
 folder is new, whatever the time stamps say and whether or not `.snakemake/` survives.
 """
 
-import glob
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from typing import Any
 
 from calolab.errors import CalolabError
 from calolab.names import slug
-from calolab.paths import WORK, as_typed
+from calolab.paths import WORK, matches, printable
 from calolab.pipeline.fingerprints import Fingerprints, digest, file_state
 
 MEMORY = WORK / ".cache/fingerprints.json"
@@ -28,6 +27,10 @@ MAX_JOBS = 100_000
 class UserFile:
     path: Path
     checksum: str
+
+    @property
+    def name(self) -> str:
+        return printable(self.path.name)
 
     @property
     def megabytes(self) -> float:
@@ -162,13 +165,9 @@ class Plan:
         """The files that a config key names, in order; the same content counts once."""
         found: dict[str, UserFile] = {}
         for pattern in patterns:
-            typed = as_typed(pattern)
-            names = [str(typed)]
-            if not (self.paths_from / typed).exists():
-                names = glob.glob(str(typed), root_dir=self.paths_from, recursive=True)  # noqa: PTH207
-            if not names:
+            if not (paths := matches(pattern, self.paths_from)):
                 raise CalolabError(f"config: {key}: no file matches {pattern}")
-            for path in (self.paths_from / name for name in sorted(names)):
+            for path in paths:
                 try:
                     checksum = self.fingerprints.checksum(path)
                 except OSError as error:

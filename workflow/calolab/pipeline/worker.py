@@ -47,6 +47,7 @@ def redirect_output(folder: Path) -> None:
     with (folder / "log.txt").open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     faulthandler.enable()
 
 
@@ -117,7 +118,7 @@ def main(output: Path, gpus: int, on_cluster: bool) -> int:
             expected = isinstance(error, CalolabError | OSError)
             cause = str(error) if expected else f"{type(error).__name__}: {error}"
             with suppress(OSError):  # the disk may be full
-                error_file.write_text(cause, encoding="utf-8")
+                error_file.write_text(cause, "utf-8", "backslashreplace")
                 print(cause if expected else traceback.format_exc(), flush=True)
             return 1
         error_file.unlink(missing_ok=True)

@@ -12,7 +12,10 @@ def _named_tables(planner: Planner) -> dict[str, Job]:
     found, seen = {}, Counter[str]()
     for sample, tables in planner.tables.items():
         for table in tables:
-            stems = [file.path.stem for file in table.user_files]
+            stems = [
+                file.name.rpartition(".")[0]
+                for file in planner.converted.get(table, table).user_files
+            ]
             name = slug("_".join([sample, *stems])) if stems else table.label
             seen[name] += 1
             found[name if seen[name] == 1 else f"{name}.{seen[name]}"] = table
@@ -24,7 +27,9 @@ def plain_names(planner: Planner) -> dict[str, Job]:
     study, found = planner.study, {}
     for name, table in _named_tables(planner).items():
         found[f"events/{name}.arrow"] = table
-        found |= {f"events/{name}.root": shard for shard in table.after}
+        found |= {
+            f"events/{name}.root": shard for shard in table.after if table not in planner.converted
+        }
         if study.sparse_images:
             (found[f"images/{name}.arrow"],) = planner.images([table])
         if study.features:

@@ -1,35 +1,19 @@
-"""simulate → convert → features → search, train → predict → evaluate → report, for any study."""
+"""From a study's tables on: search, train → predict → evaluate → report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from calolab.errors import CalolabError
 from calolab.models.settings import Blend, HitNetwork, Trees
 from calolab.names import model_module
-from calolab.pipeline.plan import Job, Needs, Plan, UserFile, shards
+from calolab.pipeline.plan import Job, Needs, Plan, UserFile
 from calolab.planning import needs
 from calolab.planning.published import study_claims
 from calolab.planning.searches import left_to_search, train_with_search
-from calolab.planning.study import Simulated, Study
+from calolab.planning.study import Study
+from calolab.planning.tables import TablePlanner
 from calolab.report.sections.contenders import Contender
 from calolab.settings import Device
-
-OUTPUTS = {
-    "simulate": "events.root",
-    **dict.fromkeys(["convert", "subset", "generate"], "events.arrow"),
-    **dict.fromkeys(["count", "overlap"], "counts.json"),
-    "images": "images.arrow",
-    "contact_sheet": "contact_sheet.png",
-    "features": "features.arrow",
-    "weights": "weights.safetensors",
-    **dict.fromkeys(["baseline", "predict", "judge"], "predictions.parquet"),
-    "gradcam": "maps.npz",
-    **dict.fromkeys(["reconstruct", "gather"], "results"),
-    "evaluate": "metrics.csv",
-    "claims": "claims.json",
-    **dict.fromkeys(["describe", "present"], "section"),
-}
-"""Each step's output, as in its rule. Searches and trainings have theirs in searches.py."""
 
 
 class Trained(NamedTuple):
@@ -40,129 +24,36 @@ class Trained(NamedTuple):
     samples: list[str]
 
 
-class Planner:
+class Planner(TablePlanner):
     """Plans one study. What it has planned so far is there for the study's own jobs to use."""
 
     def __init__(self, plan: Plan, study: Study, device: Device) -> None:
-        self.plan, self.study, self.settings, self.device = plan, study, study.settings, device
-        self.events: dict[Job, float] = {}  # in each table, for estimates alone
-        self.tables: dict[str, list[Job]] = {}
+        super().__init__(plan, study)
+        self.device = device
         self.trained: list[Trained] = []
         self.predictions: list[tuple[str | None, str, Job, list[str]]] = []
         self.contenders: list[Contender] = []
         self._trainings: dict[str, tuple[Job, Job | None]] = {}
 
-    def add(self, step: str, label: str, call: str, **arguments: Any) -> Job:
-        step, output = f"{self.study.name}/{step}", OUTPUTS[step]
-        return self.plan.add(step, label, self.study.code(call).name, output, **arguments)
-
-    def events_in(self, tables: Sequence[Job]) -> float:
-        return sum(self.events.get(table, 0) for table in tables)
-
-    def tables_of(self, samples: Sequence[str]) -> list[Job]:
-        return [table for sample in samples for table in self.tables[sample]]
-
-    def simulate(self, sample: Simulated) -> list[Job]:
-        fetch = ("geant4/fetch", "data", "calolab.simulation.installation:fetch", "datasets.json")
-        jobs = []
-        for first, count in shards(sample.events, sample.shard_events):
-            job = self.add(
-                "simulate",
-                f"{sample.label}_{first}",
-                self.study.simulate,
-                needs=needs.per_event(count, sample.milliseconds, sample.root_kb, memory_kb=10),
-                after=[self.plan.add(*fetch)] if self.study.uses_geant4 else [],
-                seed=self.study.seed,
-                first=first,
-                count=count,
-                **sample.arguments,
-            )
-            self.events[job] = count
-            jobs.append(job)
-        return jobs
-
-    def _convert(self, label: str, source: Job | UserFile, reading: Mapping[str, Any]) -> Job:
-        megabytes = source.needs.disk_mb if isinstance(source, Job) else source.megabytes
-        job = self.add(
-            "convert",
-            label,
-            "calolab.events.reader:convert",
-            needs=needs.streaming(megabytes),
-            source=source,
-            reader=self.study.code(self.study.reader),
-            reading=reading,
-            splits=self.settings.splits,
-            seed=self.study.seed,
-        )
-        event_kb = min((sample.root_kb for sample in self.study.simulated()), default=1)
-        self.events[job] = self.events.get(source, 1000 * megabytes / event_kb)  # type: ignore[arg-type]
-        return job
-
-    def _plan_tables(self) -> None:
-        study, key = self.study, self.study.name
-        own = self.plan.user_files(f"{key}.files", self.settings.files)
-        for name in study.file_samples() if own else ():
-            self.tables[name] = [self._convert(f"file_{name}", f, study.reading(name)) for f in own]
-        for sample in () if own else study.simulated():
-            self.tables[sample.sample] = [
-                self._convert(s.label, s, study.own_layout) for s in self.simulate(sample)
-            ]
-        self.external = {k: v for k, v in self.tables.items() if k not in study.file_samples()}
-        given = self.plan.external_files(f"{key}.external", self.settings.external, own)
-        for name, files in given.items():
-            self.external[name] = [self._convert("file", f, study.reading(None)) for f in files]
-        self.tables |= self.external
-        self.training = self.tables_of(study.training_samples())
-        self.checks = [
-            self.add(
-                "count",
-                sample,
-                "calolab.targets.event_counts:refuse_unlearnable",
-                tables=self.tables[sample],
-                targets=study.targets,
-                sample="the sample" + f" {sample}" * (sample != "test"),
-                advice=study.advice(sample),
-            )
-            for sample in study.training_samples()
-        ]
-
-    def _overlap(self) -> list[Job]:
-        """Stops the run if users' files share events, where there is anything to compare."""
-        own, others = (
-            [(job.user_files[0].path.name, job) for job in jobs if job.user_files]
-            for jobs in (self.training, self.tables_of(list(self.external)))
-        )
-        if not own or len(own + others) < 2:
+    def _own_files_section(self) -> list[Job]:
+        by_file: dict[tuple[str | None, UserFile], list[tuple[Job, Job]]] = {}
+        for sample, tables in self.tables.items():
+            for table in filter(self.converted.__contains__, tables):
+                whole, external = self.converted[table], sample if sample in self.external else None
+                by_file.setdefault((external, whole.user_files[0]), []).append((whole, table))
+        if not by_file:
             return []
-        size = sum(job.user_files[0].megabytes for _, job in own + others)
-        compared: dict[str, Any] = {"training": own, "external": others, **self.study.same_hits}
-        call = "calolab.events.overlap:refuse_overlap"
-        return [self.add("overlap", "files", call, needs=needs.streaming(size / 20), **compared)]
-
-    def images(self, tables: Sequence[Job]) -> list[Job]:
-        assert self.study.sparse_images, "a study with image networks names its `sparse_images`"
-        call, code = "calolab.events.images:write_images", self.study.code(self.study.sparse_images)
-        return [
-            self.add("images", t.label, call, needs=t.needs, table=t, function=code) for t in tables
-        ]
-
-    def contact_sheet(self) -> Job:
-        study, call = self.study, "calolab.plotting.contact_sheet:draw"
-        drawn: dict[str, Any] = {
-            "dense": study.code(study.dense_images),
-            "caption": study.image_caption,
-        }
-        return self.add(
-            "contact_sheet", "first", call, shard=self.images(self.training)[0], **drawn
+        section = self.add(
+            "describe",
+            "files",
+            "calolab.report.sections.own_files:account",
+            needs=self.summarising,
+            study=self.study.name,
+            files=[(sample, file.name, tables) for (sample, file), tables in by_file.items()],
+            training=self.training_ranges(self.study.training_samples()),
+            quantities=self.study.quantities,
         )
-
-    def features(self, tables: Sequence[Job]) -> list[Job]:
-        assert self.study.features, "a study with trees names its `features`"
-        call, function = "calolab.events.features:write_features", self.study.features
-        shared = {"function": self.study.code(function), "options": self.study.feature_options()}
-        return [
-            self.add("features", t.label, call, needs=t.needs, table=t, **shared) for t in tables
-        ]
+        return [section]
 
     def train(
         self,
@@ -213,6 +104,7 @@ class Planner:
                 module,
                 search,
                 needs=needs.training(model, events),
+                training=self.training_ranges(samples) if entry.predicts else None,
                 loads=loads,
                 after=self.checks,
                 study=study.name,
@@ -278,7 +170,7 @@ class Planner:
 
     def plan_study(self) -> None:
         study = self.study
-        self._plan_tables()
+        self.plan_tables()
         for name in study.model_names():
             copies = (study.train(self, name, label) for label in study.copies(name))
             self.trained += filter(None, copies)
@@ -295,10 +187,11 @@ class Planner:
         inputs: dict[str, Any] = {"kind": study.code(study.evaluation), "needs": self.summarising}
         inputs["evaluation"] = self.evaluation
         call = "calolab.targets.evaluation:evaluate"
-        self.metrics = self.add("evaluate", "all", call, after=self._overlap(), **inputs)
+        self.metrics = self.add("evaluate", "all", call, **inputs)
         inputs |= {"claims": study_claims(study.name), "metrics": self.metrics}
         self.verdicts = self.add("claims", "all", "calolab.report.verdicts:judge_claims", **inputs)
         self.sections = study.sections(self)
+        self.sections[1:1] = self._own_files_section()
         costs = {"study": study.name, "errors": study.errors(), "contenders": self.contenders}
         call = "calolab.report.sections.costs:present"
         self.sections.append(self.add("present", "costs", call, metrics=self.metrics, **costs))

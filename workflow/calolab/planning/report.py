@@ -20,7 +20,7 @@ def _library_versions(fingerprints: Fingerprints) -> dict[str, str]:
 def plan_gathering(planner: Planner, settings: dict[str, Any]) -> Job:
     """`settings` has the study's `config` and `command`, and whether it `departs`."""
     jobs, fingerprints = upstream(planner.results), planner.plan.fingerprints
-    files = sorted({(file.path.name, file.checksum) for job in jobs for file in job.user_files})
+    files = sorted({(file.name, file.checksum) for job in jobs for file in job.user_files})
     origin = settings | {
         "input_files": [{"name": file, "sha256": checksum} for file, checksum in files],
         "stages": stages_of(jobs, fingerprints),

@@ -25,12 +25,13 @@ def train_with_search(
     search: Search | None,
     /,
     needs: Needs,
+    training: Job | None,
     **options: Any,
 ) -> tuple[Job, Job | None]:
     """The model file, and the search's journal if there is one.
 
     `module` has the jobs `trial` and `train`, as calolab.training.jobs does.
-    `options` go to `Plan.add` for each of those.
+    `options` go to `Plan.add` for each of those, and `training` to the last.
     """
     journal = None
 
@@ -59,4 +60,4 @@ def train_with_search(
                 journal=journal,
                 outcomes=outcomes,
             )
-    return add("train", label, "model.safetensors", needs=needs), journal
+    return add("train", label, "model.safetensors", needs=needs, training=training), journal

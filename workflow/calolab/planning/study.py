@@ -56,7 +56,12 @@ class Study:
     own_layout: Mapping[str, Any] = {}
     """The reader's settings for the simulated files."""
     graph_reader = "calolab.apply.onnx_graph:GraphReader"
-    range_checks: ClassVar[str | None] = None
+    ranges: ClassVar[str | None] = None
+    """The quantities whose ranges in its training events a model keeps."""
+    notices: ClassVar[str | None] = None
+    """A function that gives what else `predict` looks for in a user's events."""
+    file_keys: Sequence[str] = ("layout",)
+    """The settings for a user's files, which a model that learns from them keeps."""
     features: ClassVar[str | None] = None
     sparse_images = dense_images = image_caption = ""
     """Functions of events: to what an image shard holds, and to (events, 3, rows, columns)."""
@@ -66,7 +71,7 @@ class Study:
     held_out: Sequence[str] = ("test",)
     """The splits of the training samples that are predicted."""
     same_hits: ClassVar[Mapping[str, Sequence[str]]] = {}
-    """How `events.overlap` tells that two files share an event; by default, by all of its hits."""
+    """For `events.repeats`: a hit's `place` and `energy`, unless those are `cell` and `energy`."""
     shipped: Sequence[Shipped] = ()
     """The first is the one that `calolab predict` uses."""
 
@@ -76,6 +81,10 @@ class Study:
 
     def code(self, name: str) -> Code:
         return Code(name if name.startswith("calolab.") else f"calolab.studies.{self.name}.{name}")
+
+    @property
+    def quantities(self) -> Code | None:
+        return self.code(self.ranges) if self.ranges else None
 
     def simulated(self) -> list[Simulated]:
         """Any sample that is not a training sample is evaluated whole."""

@@ -1,12 +1,16 @@
 """Geant4 as a function: particles in, energy per cell out."""
 
+import io
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calolab.errors import CalolabError
 from calolab.simulation.installation import import_geant4
 
 g4: Any = import_geant4()
@@ -70,6 +74,17 @@ class _Readout(g4.G4UserEventAction):
         self.deposits = dict(event.GetHCofThisEvent().GetHC(0))
 
 
+def _apply(command: str) -> None:
+    """As a macro, since only then does Geant4 say that it refused."""
+    said, warned = io.StringIO(), io.StringIO()
+    with NamedTemporaryFile("w") as macro, redirect_stdout(said), redirect_stderr(warned):
+        print(command, file=macro, flush=True)
+        g4.G4UImanager.GetUIpointer().ExecuteMacroFile(macro.name)
+    if reason := warned.getvalue() or said.getvalue().partition("*** G4Exception")[2]:
+        reason = " ".join(reason.replace("*", "").split())[:160]
+        raise CalolabError(f"Geant4 refused the command {command!r}: {reason}")
+
+
 class Geant4:
     """FTFP_BERT in one geometry. Geant4 allows one of these in a process."""
 
@@ -83,8 +98,7 @@ class Geant4:
         self.manager.SetUserAction(self.source)
         self.manager.SetUserAction(self.readout)
         for command in ("/process/em/verbose 0", "/process/had/verbose 0", *commands):
-            if g4.G4UImanager.GetUIpointer().ApplyCommand(command):
-                raise ValueError(f"Geant4 refused the command {command!r}")
+            _apply(command)
         self.manager.Initialize()
 
     def shoot(

@@ -15,6 +15,7 @@ from types import ModuleType
 
 from calolab.errors import CalolabError
 from calolab.files import write_json
+from calolab.paths import user_cache
 from calolab.progress import announce
 from calolab.simulation.geant4_data import DATASETS
 
@@ -28,8 +29,7 @@ LIBRARIES = {
 
 
 def cache_folder() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("CALOLAB_CACHE") or Path(base) / "calolab") / "geant4-11.4"
+    return Path(os.environ.get("CALOLAB_CACHE") or user_cache() / "calolab") / "geant4-11.4"
 
 
 def find_datasets() -> dict[str, Path]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ImportString
 
+from calolab.errors import CalolabError
 from calolab.events.predictions import read_predictions
 from calolab.measures.classification import UNKNOWN
 from calolab.measures.differences import PerEvent
@@ -35,13 +36,16 @@ class Stored(NamedTuple):
 
 
 def measures_of(*targets: Target) -> dict[str, Measure]:
-    return {
+    found = [
         # A name that already begins with the target's keeps it, prefixed or not.
-        name if name.startswith(f"{target.name}_") else target.metric(name): measure
+        (name if name.startswith(f"{target.name}_") else target.metric(name), measure)
         for target in targets
         for name, measure in MEASURES[target.kind](target).items()
         if target.metrics is None or name in target.metrics
-    }
+    ]
+    if len(measures := dict(found)) < len(found):
+        raise CalolabError("two targets have metrics of one name; make them `prefixed`")
+    return measures
 
 
 class Evaluation(BaseModel):

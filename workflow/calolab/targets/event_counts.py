@@ -10,7 +10,7 @@ from calolab.errors import CalolabError
 from calolab.events.splits import SPLITS
 from calolab.events.table import read_events
 from calolab.files import write_json
-from calolab.targets.settings import Classes, Target
+from calolab.targets.settings import Classes, Number, Target
 
 
 def event_counts(tables: list[Path], targets: Sequence[Target] = ()) -> dict[str, int]:
@@ -29,9 +29,25 @@ def all_tested(counts: dict[str, int]) -> dict[str, int]:
     return counts | dict.fromkeys(SPLITS, 0) | {"test": sum(counts[split] for split in SPLITS)}
 
 
+def _refuse_labels(tables: list[Path], targets: list[Target], sample: str) -> None:
+    for chunk in (chunk for path in tables for chunk in read_events(path)):
+        for target in (target for target in targets if isinstance(target, Classes | Number)):
+            labels = chunk.columns[target.label]
+            if isinstance(target, Classes):
+                bad, rule = ~np.isin(labels, range(len(target.names))), "a class's index"
+            else:
+                bad, rule = target.positive & (labels <= 0), "positive"
+            if bad.any():
+                found = (
+                    f"{target.label} = {labels[bad][0]} in event {chunk.columns['event'][bad][0]}"
+                )
+                raise CalolabError(f"{sample} has {found}; to train on, it must be {rule}")
+
+
 def refuse_unlearnable(
     output: Path, tables: list[Path], targets: list[Target], sample: str, advice: str
 ) -> None:
+    _refuse_labels(tables, targets, sample)
     counts = event_counts(tables, targets)
     if missing := [name for name in counts if not counts[name] and name != "without hits"]:
         total = sum(counts[split] for split in SPLITS)

@@ -34,6 +34,12 @@ class Classes(Named):
     def column(self, index: int) -> str:
         return self.score or f"{self.name}_{self.names[index]}"
 
+    @property
+    def all_columns(self) -> list[str]:
+        """Those that any model may give, with its uncertainties."""
+        each = [self.column(index) for index in range(len(self.names))]
+        return [self.score] if self.score else [self.name, *each]
+
     def columns(self, probabilities: Any, xp: Any) -> dict[str, Any]:
         if self.score:
             return {self.score: probabilities[:, 1]}
@@ -50,6 +56,10 @@ class Number(Named):
     positive: bool = True
     typical: PositiveFloat = 1.0
 
+    @property
+    def all_columns(self) -> list[str]:
+        return [self.name + suffix for suffix in ("", "_low", "_high")]
+
     def columns(self, raw: Any, xp: Any, suffix: str = "") -> dict[str, Any]:
         return {self.name + suffix: self.typical * (xp.exp(raw) if self.positive else raw)[:, 0]}
 
@@ -65,6 +75,10 @@ class Direction(Named):
     @property
     def predicted(self) -> tuple[str, ...]:
         return self.angles or tuple(f"{self.name}_{axis}" for axis in "xyz")
+
+    @property
+    def all_columns(self) -> list[str]:
+        return [*self.predicted, self.metric("confidence"), f"{self.name}_radius"]
 
     def columns(self, vectors: Any, xp: Any) -> dict[str, Any]:
         x, y, z = (vectors[:, axis] for axis in range(3))

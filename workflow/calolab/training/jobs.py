@@ -60,7 +60,8 @@ def trial(
     def objective(tried: dict[str, Any], should_prune: ShouldPrune) -> list[float]:
         settings = shortened(in_steps(tried, table), strategy.trial_share)
         network = seeded_network(study, settings, seed, device, start)
-        trainer = Trainer(network, table, seed, checkpoint, lambda h: should_prune(_scores(h)))
+        known = network.training_table(table)
+        trainer = Trainer(network, known, seed, checkpoint, lambda h: should_prune(_scores(h)))
         try:
             return _scores(trainer.fit())
         except (FailedTrainingError, torch.OutOfMemoryError) as error:
@@ -79,11 +80,12 @@ def train(
     device: Device,
     journal: Path | None = None,
     start: Start | None = None,
+    training: Path | None = None,
 ) -> None:
     """With the search's best setting, on all the GPUs that the job was given."""
     best = in_steps(best_settings(settings, journal), EventTable(tables))
     processes = torch.cuda.device_count() if choose_device(device).type == "cuda" else 1
-    work = partial(fit_and_save, output, study, best, tables, seed, device, start)
+    work = partial(fit_and_save, output, study, best, tables, seed, device, start, training)
     run_distributed(processes, "nccl", work)
 
 
@@ -95,6 +97,7 @@ def fit_and_save(
     seed: int,
     device: Device,
     start: Start | None = None,
+    training: Path | None = None,
 ) -> None:
     """What each process of a training runs."""
     network = seeded_network(study, settings, seed, device, start)
@@ -104,4 +107,4 @@ def fit_and_save(
     history = trainer.fit()
     if trainer.group.leads:
         network.calibrate(table, rows_of(table, "validation"))
-        write_model(output, study, network.card(history), network.arrays())
+        write_model(output, study, network.card(history), network.arrays(), training)

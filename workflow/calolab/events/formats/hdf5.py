@@ -3,15 +3,28 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
+import hdf5plugin  # noqa: F401 (it registers Blosc, Zstandard and other filters)
 import numpy as np
 
 from calolab.errors import CalolabError
-from calolab.events.formats.named_arrays import FormatError, InMemory, Sparse, entries_of
+from calolab.events.formats.named_arrays import (
+    FormatError,
+    InMemory,
+    NoEventsError,
+    Sparse,
+    choose_tree,
+)
+from calolab.events.sparse import entries_of
 
 
 class Group(InMemory):
+    def length(self, name: str) -> int:
+        _refuse_if_lost(name, self.given[name])
+        return super().length(name)
+
     def sparse(self, name: str, size: int) -> Iterator[Sparse]:
         """Whole storage chunks only: h5py's automatic ones span thousands of rows, thinly."""
         dataset = self.given[name]
@@ -31,15 +44,45 @@ class Group(InMemory):
             yield Sparse(shape, tuple(map(np.concatenate, zip(*slabs, strict=True))))
 
 
+def _datasets(group: h5py.Group, above: tuple[h5py.Group, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """By their paths. A link that leads nowhere stands for its dataset."""
+    for name in group:
+        if (item := group.get(name)) is None:
+            yield name, group.get(name, getlink=True)
+        elif isinstance(item, h5py.Group) and item not in above:
+            yield from ((f"{name}/{k}", v) for k, v in _datasets(item, (*above, group)))
+        elif getattr(item, "shape", ()):
+            yield name, item
+
+
+def _refuse_if_lost(name: str, item: Any) -> None:
+    """HDF5 would read zeros in the place of a virtual dataset's missing source."""
+    if not isinstance(item, h5py.Dataset):
+        target = getattr(item, "filename", item.path)
+        raise FormatError(f"its {name} is a link to {target}, which is not there")
+    for source in item.virtual_sources() if item.is_virtual else ():
+        own, given = Path(item.file.filename), Path(source.file_name)
+        places = [own] if given == Path() else [own.parent / given, given, own.parent / given.name]
+        for found in [place for place in places if place.is_file()][:1]:
+            with h5py.File(found, locking=False) as file:
+                if source.dset_name in file:
+                    break
+        else:
+            raise FormatError(f"part of its {name} is in {source.file_name}, which is not there")
+
+
 @contextmanager
-def open_hdf5(path: Path, chosen: str | None) -> Iterator[Group]:
+def open_hdf5(path: Path, usual: str, chosen: str | None) -> Iterator[Group]:
     if not h5py.is_hdf5(path):
         raise CalolabError(f"{path} is not ROOT, HDF5, Parquet, .npz or .json, or is cut short")
     # Read-only and shared file systems often refuse HDF5's lock.
     with h5py.File(path, locking=False) as file:
+        if not (datasets := dict(_datasets(file))):
+            raise NoEventsError(f"{path}: it holds no array, and so no events")
+        groups = sorted({name.rpartition("/")[0] or "/" for name in datasets})
         # One layout serves all files, so its tree may be meant for the ROOT files beside this one.
-        group = file[chosen] if chosen and isinstance(file.get(chosen), h5py.Group) else file
-        datasets = {name: item for name, item in group.items() if getattr(item, "shape", ())}
-        if not datasets:
-            raise FormatError(f"it holds no array; set layout.tree to one of: {', '.join(group)}")
-        yield Group(datasets)
+        is_whole = groups == ["/"] or not (chosen or usual in groups or len(groups) == 1)
+        prefix = "" if is_whole else f"{choose_tree(groups, usual, chosen)}/".lstrip("/")
+        yield Group(
+            {k.removeprefix(prefix): v for k, v in datasets.items() if k.startswith(prefix)}
+        )

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Collection, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from itertools import batched
 from pathlib import Path
@@ -12,21 +12,37 @@ from typing import Any
 import awkward as ak
 import ijson
 
-from calolab.events.formats.named_arrays import FormatError, NamedArrays
+from calolab.events.formats.named_arrays import FormatError, NamedArrays, NoEventsError, choose_tree
+
+
+@contextmanager
+def _stream(path: Path) -> Iterator[Any]:
+    with codecs.EncodedFile(path.open("rb"), "utf-8", "utf-8-sig") as file:
+        yield SimpleNamespace(read=file.read)  # ijson would prefer `readinto`, round the codec
 
 
 def records(path: Path, key: str | None) -> Iterator[Any]:
-    with codecs.EncodedFile(path.open("rb"), "utf-8", "utf-8-sig") as file:
-        # Only `read`: ijson would prefer `readinto`, which goes round the codec.
-        stream = SimpleNamespace(read=file.read)
+    with _stream(path) as stream:
         yield from ijson.items(stream, f"{key}.item" if key else "item", use_float=True)
+
+
+def lists_in(path: Path) -> Iterator[str]:
+    """The top-level keys that hold a list, or "" if the file is one."""
+    with _stream(path) as stream:
+        for place, event, _ in ijson.parse(stream):
+            if event == "start_array" and "." not in place:
+                yield place
+                if not place:
+                    return
 
 
 class Records(NamedArrays):
     def __init__(self, path: Path, key: str | None) -> None:
         self.path, self.key = path, key
-        if not isinstance(first := next(records(path, key), None), dict):
-            raise FormatError("it is no list of events; name the key that holds one in layout.tree")
+        if (first := next(records(path, key), None)) is None:
+            raise NoEventsError(f"{path}: it holds no events")
+        if not isinstance(first, dict):
+            raise FormatError(f"{key or 'it'} is no list of events")
         self.names = list(first)
 
     @cached_property
@@ -41,5 +57,7 @@ class Records(NamedArrays):
             yield {name: ak.from_iter(record.get(name) for record in some) for name in names}
 
 
-def open_json(path: Path, chosen: str | None) -> nullcontext[Records]:
-    return nullcontext(Records(path, chosen))
+def open_json(path: Path, usual: str, chosen: str | None) -> nullcontext[Records]:
+    if not (keys := list(lists_in(path))):
+        raise FormatError("it holds no list of events")
+    return nullcontext(Records(path, None if keys == [""] else choose_tree(keys, usual, chosen)))

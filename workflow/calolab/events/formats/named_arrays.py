@@ -1,7 +1,9 @@
 """What every format gives: named arrays of one length, some rows at a time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import awkward as ak
@@ -9,11 +11,36 @@ import numpy as np
 
 from calolab.arrays import Array
 from calolab.errors import CalolabError
+from calolab.events.sparse import entries_of
 from calolab.events.table import Events
+
+MOST_NAMES = 12
 
 
 class FormatError(CalolabError):
     """A fault in a file that the message does not name yet."""
+
+
+class NoEventsError(CalolabError):
+    """A file with nothing in it, as a thread that got no events leaves."""
+
+
+def some_of(names: Iterable[object], near: str = "") -> str:
+    """For a message, since a file may hold thousands. Those like `near` come first."""
+    listed = list(map(str, names))
+    shown = get_close_matches(near, listed, MOST_NAMES, 0) if len(listed) > MOST_NAMES else listed
+    return ", ".join(shown) + f" and {len(listed) - len(shown):,} more" * (shown != listed)
+
+
+def choose_tree(trees: Sequence[str], usual: str, chosen: str | None) -> str:
+    """A ROOT tree, an HDF5 group or a JSON key: the user's, else the usual or the only one."""
+    wanted = chosen or usual
+    named = [name for name in trees if wanted == name.rpartition("/")[2]]
+    candidates = [wanted] if wanted in trees else named if named or chosen else trees
+    if len(candidates) != 1:
+        advice = f"set layout.tree to one of: {some_of(trees, wanted)}"
+        raise FormatError(f"it has no single tree {wanted}; {advice}")
+    return candidates[0]
 
 
 class Sparse(NamedTuple):
@@ -21,12 +48,6 @@ class Sparse(NamedTuple):
 
     shape: tuple[int, ...]
     entries: tuple[Array, ...]
-
-
-def entries_of(dense: Array) -> tuple[Array, ...]:
-    """The index along each axis, and then the value, of all that is not zero."""
-    flat = np.flatnonzero(dense != 0)
-    return *np.unravel_index(flat, dense.shape), dense.reshape(-1)[flat]
 
 
 def as_awkward(values: Any) -> ak.Array:
@@ -41,7 +62,9 @@ class NamedArrays:
     """A format gives `names`, `length`, and `pieces` or `blocks`."""
 
     names: Collection[str]
-    padding_may_be_stale = False
+    books_names_late = False
+    beside: Mapping[str, Callable[[], NamedArrays]] = {}
+    """The file's other trees."""
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
@@ -86,16 +109,33 @@ class InMemory(NamedArrays):
 
 
 def with_columns(
-    chunks: Iterable[Events], arrays: NamedArrays, names: Iterable[str], made_from: str
+    chunks: Iterable[Events], arrays: NamedArrays, names: Mapping[str, str], made_from: str
 ) -> Iterator[Events]:
-    """Events made from the rows of one array, with others that have a number for each row."""
+    """Events made from the rows of one array, with others that have a number for each row.
+
+    `names` maps ours to the file's, which may pick a column, as in `y[1]`.
+    """
     columns, rows, done = {}, arrays.length(made_from), 0
-    for name in names:
-        pieces = [np.empty(0, np.int8), *map(np.ravel, arrays.dense(name, 2**20))]
-        columns[name] = values = np.concatenate(pieces)
+    for ours, theirs in names.items():
+        name, index = (
+            picked.groups()
+            if (picked := re.fullmatch(r"(.*)\[(\d+)\]", theirs))
+            else (theirs, None)
+        )
+        if name not in arrays:
+            raise FormatError(f"it has no {name}. It has: {some_of(arrays.names, name)}")
+        pieces = (
+            part[:, int(index) :][:, :1] if index else part for part in arrays.dense(name, 2**20)
+        )
+        columns[ours] = values = np.concatenate([np.empty(0, np.int8), *map(np.ravel, pieces)])
+        if rows and len(values) == 2 * rows:
+            raise FormatError(
+                f"its {name} has two columns; which of them is the label? Map it as "
+                f"layout.branches.{ours}='{name}[0]' or '{name}[1]'"
+            )
         if len(values) != rows or values.dtype.kind not in "biuf":
             raise FormatError(
-                f"{name} must be one number for each of the {rows} rows of {made_from}, "
+                f"{theirs} must be one number for each of the {rows} rows of {made_from}, "
                 f"and has {len(values)} values of {values.dtype}"
             )
     for chunk in chunks:

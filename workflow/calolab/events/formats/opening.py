@@ -27,10 +27,10 @@ def _opened(path: Path, usual: str, chosen: str | None) -> AbstractContextManage
     if path.suffix.lower() == ".json":
         from calolab.events.formats.json_records import open_json
 
-        return open_json(path, chosen)
+        return open_json(path, usual, chosen)
     from calolab.events.formats.hdf5 import open_hdf5
 
-    return open_hdf5(path, chosen)
+    return open_hdf5(path, usual, chosen)
 
 
 @contextmanager

@@ -14,6 +14,9 @@ from calolab.events.formats.named_arrays import FormatError, NamedArrays, as_awk
 
 def _array(name: str, column: Any) -> ak.Array:
     """Without Arrow's optional types. A missing number is NaN."""
+    if isinstance(column, pa.FixedShapeTensorArray) and not column.null_count:
+        return as_awkward(column.to_numpy_ndarray())
+    column = getattr(column, "storage", column)  # of any other extension type
     if not hasattr(column, "value_lengths"):
         return as_awkward(column.to_numpy(zero_copy_only=False))
     if column.null_count:
@@ -37,5 +40,8 @@ class Columns(NamedArrays):
 @contextmanager
 def open_parquet(path: Path) -> Iterator[Columns]:
     # With its default buffering, Arrow keeps every row group that it has read.
-    with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+    with (
+        path.open("rb") as handle,
+        pq.ParquetFile(handle, pre_buffer=False, buffer_size=2**20) as file,
+    ):
         yield Columns(file)

@@ -8,13 +8,13 @@ from typing import Any
 import awkward as ak
 import uproot
 
-from calolab.events.formats.named_arrays import FormatError, NamedArrays
+from calolab.events.formats.named_arrays import FormatError, NamedArrays, NoEventsError, choose_tree
 
 TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 
 
 class Tree(NamedArrays):
-    padding_may_be_stale = True  # a writer refills one buffer
+    books_names_late = True
 
     def __init__(self, tree: Any) -> None:
         self.tree, self.names = tree, tree.keys()
@@ -57,12 +57,8 @@ def open_root(path: Path, usual: str, chosen: str | None) -> Iterator[Tree]:
     with path.open("rb") as handle, uproot.open(handle, array_cache=None) as file:
         # Without a cycle number, uproot gives the newest.
         kinds = file.classnames(cycle=False)
-        trees, wanted = sorted(k for k in kinds if kinds[k] in TREE_CLASSES), chosen or usual
-        named = [name for name in trees if wanted in (name, name.rpartition("/")[2])]
-        candidates = [wanted] if wanted in trees else named if named or chosen else trees
-        if not trees:
-            raise FormatError("it holds no tree")
-        if len(candidates) != 1:
-            advice = f"set layout.tree to one of: {', '.join(trees)}"
-            raise FormatError(f"it has no single tree {wanted}; {advice}")
-        yield Tree(file[candidates[0]])
+        if not (trees := sorted(name for name in kinds if kinds[name] in TREE_CLASSES)):
+            raise NoEventsError(f"{path}: it holds no tree, and so no events")
+        tree = Tree(file[name := choose_tree(trees, usual, chosen)])
+        tree.beside = {other: lambda o=other: Tree(file[o]) for other in trees if other != name}
+        yield tree

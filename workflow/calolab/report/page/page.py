@@ -68,7 +68,8 @@ def write_page(folder: Path) -> None:
         for block in blocks
         if block["kind"] == "figure" and (folder / block["file"]).exists()
     }
-    inside, room = {}, MAX_PAGE_BYTES - len(template.render(content, inside={}).encode())
+    bare = template.render(content, inside={}).encode(errors="backslashreplace")
+    inside, room = {}, MAX_PAGE_BYTES - len(bare)
     for file in sorted(images, key=lambda file: len(images[file])):
         source = f"data:image/png;base64,{images[file]}"
         if (room := room - len(source)) >= 0:

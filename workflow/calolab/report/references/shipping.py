@@ -14,6 +14,8 @@ MAX_BYTES = 10_000_000
 
 @dataclass(frozen=True)
 class ShippedModel:
+    """A model that comes with calolab, and the words of its card."""
+
     study: str
     model: str
     task: str

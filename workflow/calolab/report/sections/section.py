@@ -61,13 +61,16 @@ class Section:
     def paragraph(self, text: str) -> None:
         self.blocks.append({"kind": "paragraph", "text": text})
 
+    def warning(self, text: str) -> None:
+        self.blocks.append({"kind": "warning", "text": text})
+
     def table(self, name: str, caption: str, rows: Sequence[Mapping[str, Cell]]) -> None:
         """Rows map a column's title to a cell. In the CSV an Estimate takes three columns."""
         columns = list(dict.fromkeys(column for row in rows for column in row))
         spread: dict[str, list[object]] = {}
         for column in columns:
             cells = [row.get(column) for row in rows]
-            spread[column] = [c.value if isinstance(c, Estimate) else c for c in cells]
+            spread[column] = [c.measured if isinstance(c, Estimate) else c for c in cells]
             if any(isinstance(cell, Estimate) for cell in cells):
                 for end in ("low", "high"):
                     ends = (getattr(c, end) if isinstance(c, Estimate) else None for c in cells)

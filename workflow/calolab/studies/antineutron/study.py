@@ -18,7 +18,7 @@ class Description(Study):
     targets = TARGETS
     uses_geant4 = True
     graph_reader = "inputs.graph_reader:Reader"
-    range_checks = "inputs.range_checks:range_checks"
+    ranges, notices = "inputs.ranges:QUANTITIES", "notices:notices"
     sparse_images = "inputs.particle_images:as_images"
     dense_images = "inputs.particle_images:dense_images"
     image_caption = "φ runs across and θ down. Hits are blue up to 5 MeV, green to 50, then red."

@@ -19,7 +19,7 @@ class Description(Study):
     targets = (ELECTRON,)
     uses_geant4 = True
     graph_reader = "inputs.graph_reader:Reader"
-    range_checks = "inputs.range_checks:range_checks"
+    ranges, notices = "inputs.ranges:QUANTITIES", "notices:notices"
     features = "features.paper_features:named_features"
     evaluation = "evaluation.metrics:HerdEvaluation"
     held_out = ("validation", "test")  # validation electrons set the cuts

@@ -28,14 +28,14 @@ class Description(Study):
     settings: Jets
     targets = (QUARK_OR_GLUON,)
     graph_reader = "inputs.graph_reader:Reader"
-    range_checks = "inputs.range_checks:range_checks"
+    ranges, notices = "inputs.ranges:QUANTITIES", "notices:notices"
     sparse_images, dense_images = "inputs.log_images:as_images", "inputs.log_images:dense_images"
     image_caption = "φ runs across and η down. Tracks are red, ECAL green and HCAL blue."
     headline = ("auc", "classifier_auc", "recon_loss")
     evaluation = "evaluation.metrics:JetsEvaluation"
     own_layout = {"unit_gev": 1.0}  # noqa: RUF012
-    # By lit pixels, since the layouts' units round energies differently.
-    same_hits = {"by": HIT_BRANCHES[:2], "lit": HIT_BRANCHES[2:]}  # noqa: RUF012
+    file_keys = ("layout", "unit_gev")
+    same_hits = {"place": HIT_BRANCHES[:2], "energy": HIT_BRANCHES[2:]}  # noqa: RUF012
     shipped = (
         Shipped(
             "hitnet",

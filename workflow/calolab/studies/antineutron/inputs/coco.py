@@ -16,6 +16,7 @@ from calolab.events.table import Events, offsets_of
 from calolab.studies.antineutron.detector.grid import CELL_BOXES, WIDTH, cell_at
 
 LABELS = ("p_RM", "phi_RM", "the_RM")
+NUMBERS = ("runid", "evtid")
 IMAGES_PER_CHUNK = 2000
 
 
@@ -50,6 +51,7 @@ def _to_events(path: Path, images: list[Any], truth: dict[str, Array], start: in
         {
             "entry": start + np.arange(len(images)),
             "id": np.array([image["id"] for image in images], np.int64),
+            **{k: np.array([image[k] for image in images]) for k in NUMBERS if k in images[0]},
             **truth,
         },
     )

@@ -1,26 +1,31 @@
 """Anti-neutron events from the authors' branches or their JSON.
 
 Hits are `cell` and `energy` (GeV). Columns are `event`, `run`, `split`, `tries` (the decays
-simulated to keep this one) and the labels `true_phi`, `true_theta` and `true_momentum`.
+simulated to keep this one), `offset_deg` and the labels `true_phi`, `true_theta` and
+`true_momentum`.
 """
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import ijson
 import numpy as np
 
 from calolab.arrays import Array
 from calolab.events.cells import IN_GEV
 from calolab.events.checks import ENOUGH_HITS, Source, refuse, whole_numbers
 from calolab.events.formats.branches import Branches
+from calolab.events.formats.json_records import lists_in
 from calolab.events.reader import CellReader, Tell
 from calolab.events.table import Events
-from calolab.settings import Splits
 from calolab.studies.antineutron.detector import grid
+from calolab.studies.antineutron.detector.centres import degrees_from_centre
 from calolab.studies.antineutron.inputs.coco import LABELS, read_coco
 from calolab.studies.antineutron.settings import FileLayout
 
 IN_RADIANS = {"rad": 1.0, "deg": np.pi / 180}
+ANGLES = ("m_phi", "m_the")
 MAX_GEV = 5.0  # above the collider's whole energy, so only MeV can be meant
 TYPICAL_HIT_MIN_GEV = 1e-4  # half of a crystal's noise
 ROUNDING = 1e-6  # π as a float is a little more than π
@@ -41,16 +46,15 @@ def _radians(
 
 
 def _is_coco(path: Path) -> bool:
-    """The authors' JSON is an object; a plain list of events is read as any other format."""
-    if path.suffix.lower() != ".json":
+    try:
+        return path.suffix.lower() == ".json" and "images" in lists_in(path)
+    except ijson.JSONError, ValueError:  # the format's own reader says what is wrong
         return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return not file.read(1000).lstrip().startswith("[")
 
 
 class Reader(CellReader):
     branches = Branches(
-        "TreeAna", ("m_eng", "m_phi", "m_the"), LABELS, ("n_tried",), ("runid", "evtid")
+        "TreeAna", ("m_eng", *ANGLES), LABELS, ("n_tried",), ("runid", "evtid"), ("m_eng",)
     )
     energy_branch, cells = "m_eng", grid.CELLS
     layout: FileLayout = FileLayout()
@@ -60,10 +64,12 @@ class Reader(CellReader):
             return read_coco(path, labelled=bool(wanted.per_event))
         return super().raw_of(path, wanted, tell)
 
-    def table_of(self, path: Path, splits: Splits, seed: int) -> Iterator[Events]:
+    def table_of(self, path: Path, *arguments: Any, **options: Any) -> Iterator[Events]:
         # The JSON's units are fixed, whatever those of the other files beside it.
-        fixed = Reader(layout=FileLayout(threshold_mev=self.layout.threshold_mev))
-        return CellReader.table_of(fixed if _is_coco(path) else self, path, splits, seed)
+        fixed = Reader(
+            layout=FileLayout(threshold_mev=self.layout.threshold_mev), select=self.select
+        )
+        return CellReader.table_of(fixed if _is_coco(path) else self, path, *arguments, **options)
 
     def cell_of(self, source: Source, raw: Events) -> Array:
         if "cell" in raw.hits:
@@ -74,6 +80,14 @@ class Reader(CellReader):
         why = f"no crystal lies at m_the = {{}} {self.layout.angle_unit}"
         refuse(source, raw, True, cell == grid.NO_CELL, raw.hits["m_the"], why)
         return cell
+
+    def about_hits(self, lit: Events, cell: Array) -> dict[str, Array]:
+        """A hit anywhere on a cell is moved to its crystal. This keeps how far, on average."""
+        offsets = np.zeros(len(cell))
+        if "cell" not in lit.hits:
+            given = (lit.hits[name] * IN_RADIANS[self.layout.angle_unit] for name in ANGLES)
+            offsets = degrees_from_centre(cell, *given)
+        return {"offset_deg": (lit.sum(offsets) / lit.counts.clip(min=1)).astype(np.float32)}
 
     def check_scale(self, source: Source, events: Events) -> None:
         energy, hint = events.hits["energy"], "check layout.hit_energy_unit"

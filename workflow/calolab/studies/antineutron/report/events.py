@@ -118,7 +118,7 @@ def describe(output: Path, tables: list[tuple[str, list[Path]]], simulated: bool
         section.table(
             "samples",
             "Events in each sample and split. The simulation's selection asks for some energy "
-            "around one hit, and uses no truth; no event of a file is left out.",
+            "around one hit, and uses no truth.",
             [sample_row(*sample, simulated) for sample in tables],
         )
         event = images.typical_event(main)

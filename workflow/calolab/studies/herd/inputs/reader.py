@@ -5,7 +5,7 @@ Hits are `cell`, a row of cubes.CENTRES_CM, and `energy` (GeV). Columns are `eve
 """
 
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from calolab.events.checks import ENOUGH_HITS, Source, refuse
 from calolab.events.formats.branches import Branches
 from calolab.events.reader import CellReader
 from calolab.events.table import Events
-from calolab.settings import Splits
 from calolab.studies.herd.detector.bands import band_of
 from calolab.studies.herd.detector.cubes import CENTRES_CM, CUBE_CM, INDICES, PITCH_CM, REACH
 from calolab.studies.herd.settings import Band, FileLayout
@@ -26,6 +25,7 @@ MAX_GEV = 10_000  # ten times the top of the high band
 TYPICAL_HIT_MAX_GEV = 5  # the median hit of a TeV shower holds under 0.1 GeV
 MEAN_HIT_GEV = (1e-3, 20)  # a proton that only ionises leaves 0.03 in a cube, a TeV electron 1.5
 NO_CUBE = -1
+SELECT = "Leave other particles out with --set 'herd.select.pdg=[11,-11,2212]'"
 
 # With a rim of empty sites, which take whatever lies further out.
 CUBE_AT = np.full((2 * REACH + 3,) * 3, NO_CUBE)
@@ -33,7 +33,7 @@ CUBE_AT[tuple(INDICES.T + REACH + 1)] = np.arange(len(INDICES))
 
 
 class Reader(CellReader):
-    branches = Branches("events", (*AXES, "hit_e"), ("pdg", "energy"), numbers=("event",))
+    branches = Branches("events", (*AXES, "hit_e"), ("pdg", "energy"), (), ("event",), ("hit_e",))
     energy_branch, cells = "hit_e", len(CENTRES_CM)
     layout: FileLayout = FileLayout()
     band: Band | None = None
@@ -82,7 +82,11 @@ class Reader(CellReader):
         pdg, deposit = raw.columns["pdg"], events.sum(events.hits["energy"])
         energy = raw.columns["energy"].astype(np.float64) * IN_GEV[self.layout.energy_unit]
         for bad, values, why in (
-            (~np.isin(pdg, (11, -11, 2212)), pdg, "pdg is {}; it must be 11, -11 or 2212"),
+            (
+                ~np.isin(pdg, (11, -11, 2212)),
+                pdg,
+                "pdg is {}; it must be 11, -11 or 2212. " + SELECT,
+            ),
             (energy <= 0, energy, "energy is {}; it must be positive"),
             (energy > MAX_GEV, energy, "energy is {} GeV, above 10 TeV; check layout.energy_unit"),
             (
@@ -99,7 +103,7 @@ class Reader(CellReader):
             "true_energy": energy,
         }
 
-    def table_of(self, path: Path, splits: Splits, seed: int) -> Iterator[Events]:
-        for events in super().table_of(path, splits, seed):
+    def table_of(self, *arguments: Any, **options: Any) -> Iterator[Events]:
+        for events in super().table_of(*arguments, **options):
             inside = np.flatnonzero(band_of(events.columns["true_energy"]) == self.band)
             yield events if self.band is None else events.take(inside)

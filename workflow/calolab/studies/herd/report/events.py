@@ -100,7 +100,7 @@ def describe(
             )
         )
         section.heading("The events")
-        section.table("samples", "Events in each sample. None is cut after it is read.", rows)
+        section.table("samples", "Events in each sample, by species and split.", rows)
         section.figure(
             "response",
             "Electrons leave nearly all of their energy, and protons a part of theirs in more "

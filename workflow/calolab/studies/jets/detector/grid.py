@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from calolab.arrays import Array
-from calolab.events.formats.named_arrays import entries_of
+from calolab.events.sparse import entries_of
 from calolab.events.table import Events, offsets_of
 
 SIDE = 125

@@ -1,6 +1,6 @@
 """Jets as particles, in energyflow's .npz layout, passed through the detector response."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from calolab.studies.jets.settings import Response
 
 PARTICLES, BLOCK_JETS = "X", 64
 MAX_RAPIDITY, MAX_PT_GEV = 10, 10_000
+LEAST_PDG_ID = 11  # an electron's; quarks reach no detector
 
 
 def check_particles(block: Array) -> None:
@@ -26,9 +27,13 @@ def check_particles(block: Array) -> None:
         raise FormatError("its X holds NaN or infinite values")
     wrong = (pt < 0) | (pt > MAX_PT_GEV) | (np.abs(rapidity) > MAX_RAPIDITY)
     wrong |= (np.abs(phi) > 4 * np.pi) | (pdg != np.round(pdg))
+    wrong |= (pt > 0) & (np.abs(pdg) < LEAST_PDG_ID)
+    if (pt > 0).any() and not pdg.any():
+        raise FormatError("every PDG id in its X is 0; the detector's response needs the ids")
     if wrong.any():
         found = ", ".join(f"{value:g}" for value in block[wrong.T][0])
-        raise FormatError(f"({found}) in its X is not pT in GeV, rapidity, φ in radians, PDG id")
+        order = "pT in GeV, rapidity, φ in radians, PDG id"
+        raise FormatError(f"({found}) in its X is not {order}, in that order")
 
 
 def axes_of(block: Array) -> tuple[Array, Array, Array, Array]:
@@ -49,18 +54,21 @@ def responses(block: Array, response: Response, seed: int) -> Events:
     real = block[..., 0] > 0
     particles = Events(offsets_of(real.sum(axis=1)), Particles(*block[real].T)._asdict(), {})
     identity = identity_of_hits(particles).view(np.int64)
+    # Coarse, so that a rounded copy of a jet gets the same image, and is known as a repeat.
+    coarse = {"pt": np.rint(block[real][:, 0]), "pdg": block[real][:, 3]}
+    keys = identity_of_hits(replace(particles, hits=coarse)).view(np.int64)
     pt, eta, phi, mass = axes_of(block)
     images = [
         jet_image(
             Particles(*block[i, real[i]].T), eta[i], phi[i], response, stream(seed, "response", key)
         )
-        for i, key in enumerate(identity.tolist())
+        for i, key in enumerate(keys.tolist())
     ]
     return replace(hits_of(np.stack(images)), columns={"collision": identity, "pt": pt, "m0": mass})
 
 
 def read_particles(
-    arrays: NamedArrays, labels: list[str], response: Response, seed: int
+    arrays: NamedArrays, labels: Mapping[str, str], response: Response, seed: int
 ) -> Iterator[Events]:
     blocks = (block.astype(np.float64) for block in arrays.dense(PARTICLES, BLOCK_JETS))
     return with_columns((responses(b, response, seed) for b in blocks), arrays, labels, PARTICLES)

@@ -1,13 +1,14 @@
 """The ML4SCI layout of dense jet images: in HDF5 as GeV/100, and elsewhere as GeV."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
+from calolab.apply.replacing import GENERATED
 from calolab.events.formats.hdf5 import Group
 from calolab.events.formats.named_arrays import FormatError, NamedArrays, with_columns
 from calolab.events.table import Events
@@ -19,7 +20,6 @@ from calolab.studies.jets.detector.grid import (
     images_of,
 )
 from calolab.studies.jets.inputs.units import in_unit
-from calolab.user_outputs import GENERATED
 
 IMAGE_NAMES = ("X_jets", "X_jet")
 LABELS = ("y", "pt", "m0")
@@ -29,7 +29,7 @@ UNIT_ATTRIBUTE = "unit_gev"
 
 
 def read_images(
-    arrays: NamedArrays, name: str, labels: list[str], unit_gev: float | None
+    arrays: NamedArrays, name: str, labels: Mapping[str, str], unit_gev: float | None
 ) -> Iterator[Events]:
     def blocks(unit_gev: float) -> Iterator[Events]:
         for (jets, *shape), (jet, *place, value) in arrays.sparse(name, BLOCK_JETS):
@@ -40,7 +40,7 @@ def read_images(
             gev = value.astype(np.float64) * unit_gev
             yield hits_of_entries(jets, jet, channel, row, column, gev)
 
-    usual_gev = 1.0
+    usual_gev, _ = 1.0, arrays.length(name)  # which refuses an array that is not there
     if isinstance(arrays, Group):
         usual_gev, unit_gev = HDF5_UNIT_GEV, arrays.given[name].attrs.get(UNIT_ATTRIBUTE, unit_gev)
     return with_columns(in_unit(blocks, unit_gev, usual_gev), arrays, labels, name)

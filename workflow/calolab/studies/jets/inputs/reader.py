@@ -44,7 +44,9 @@ def pixel_blocks(path: Source, chunks: Iterable[Events], unit_gev: float) -> Ite
 class Reader(EventReader):
     """`response` and `seed` turn particles into images."""
 
-    branches = Branches("jets", HIT_BRANCHES, (), ("y", "pt", "m0"), ("collision", "event"), ADVICE)
+    branches = Branches(
+        "jets", HIT_BRANCHES, (), ("y", "pt", "m0"), ("collision", "event"), grid.CHANNELS, ADVICE
+    )
     unit = "jets"
     unit_gev: float | None = None
     response: Response | None = None
@@ -52,7 +54,11 @@ class Reader(EventReader):
     need_labels: bool = False
 
     def _blocks(self, source: Source, arrays: NamedArrays, wanted: Branches) -> Iterator[Events]:
-        labels = [name for name in (*wanted.optional, *wanted.numbers) if name in arrays]
+        mapped, names = self.layout.branches, (*wanted.optional, *wanted.numbers)
+        labels = {name: mapped.get(name, name) for name in names}
+        # One layout serves all files, so a mapped name may be meant for another.
+        labels = {k: v if v.partition("[")[0] in arrays else k for k, v in labels.items()}
+        labels = {k: v for k, v in labels.items() if v.partition("[")[0] in arrays}
         if self.layout.branches.get("ieta", "ieta") not in arrays:
             if images := [name for name in ml4sci.IMAGE_NAMES if name in arrays]:
                 return ml4sci.read_images(arrays, images[0], labels, self.unit_gev)
@@ -73,7 +79,7 @@ class Reader(EventReader):
         if negative:
             tell(f"{source}: {negative:,} negative pixel values were read as zero")
 
-    def standard_hits(self, source: Source, raw: Events) -> Events:
+    def all_hits(self, source: Source, raw: Events) -> Events:
         """One hit per pixel, and none negative."""
         check_readable(source, replace(raw, columns={"entry": raw.columns["entry"]}))
         row, column = (raw.hits[name].astype(np.int16, copy=False) for name in PLACE)
@@ -94,7 +100,8 @@ class Reader(EventReader):
                 "trained on; name the file under jets.external"
             )
         unknown = ~np.isin(y, (grid.GLUON, grid.QUARK)) & ~np.isnan(y)
-        refuse(source, raw, False, unknown, y, "y is {}; it must be 1 for a quark or 0 for a gluon")
+        why = "it must be 1 for a quark or 0 for a gluon; leave others out with jets.select.y=[0,1]"
+        refuse(source, raw, False, unknown, y, f"y is {{}}; {why}")
         if "collision" in given:
             collision = whole_numbers(source, raw, "collision", entry)
         else:  # pixels alone, since the layouts' units round one jet's energies differently

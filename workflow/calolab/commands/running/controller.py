@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from calolab.commands.changes import Changes
-from calolab.commands.snakemake_log import Follower
-from calolab.commands.workflow import Run
+from calolab.commands.running.changes import Changes
+from calolab.commands.running.snakemake_log import Follower
+from calolab.commands.running.workflow import Run
 from calolab.errors import CalolabError
 from calolab.files import read_json_or, write_json
 from calolab.pipeline import locks
-from calolab.pipeline.listing import LISTING
+from calolab.pipeline.listing import LISTING, damaged_file
 from calolab.pipeline.plan import BACKUP_LINK, Job, upstream
 from calolab.pipeline.resources import estimate
 from calolab.progress import NOTICES, STATUS
@@ -40,6 +40,8 @@ class Controller:
         for line in (self.changes.line(), *run.plan.notes):
             _tell(line)
         self._refuse_foreign_results()
+        self._refuse_to_lose_a_study()
+        self._refuse_unknown_names(map(Path, sys.argv[1:]))  # Snakemake has no targets yet
         for job in filter(_is_cut, run.jobs):
             _tell(f"{job.output} is damaged, and is made again when it is needed")
             if not dry_run:
@@ -59,6 +61,25 @@ class Controller:
         is_ours = (folder / LISTING).exists() or ("format" in origin and "stages" in origin)
         if not is_ours and (taken := [name for name in PAGE_FILES if (folder / name).exists()]):
             sys.exit(f"calolab: {folder / taken[0]} is not calolab's; choose another --name")
+
+    def _refuse_to_lose_a_study(self) -> None:
+        """Now, since Snakemake removes the page and metrics.csv before it makes them again."""
+        run = self.run
+        for record in run.results.glob("studies/[!.]*.json"):
+            if (study := record.stem) not in run.gathered and (
+                path := damaged_file(run.results, study, run.plan.fingerprints)
+            ):
+                sys.exit(
+                    f"calolab: {path} is missing or changed; run {study} too, or delete {record}"
+                )
+
+    def _refuse_unknown_names(self, targets: Iterable[Path]) -> None:
+        for target in targets:
+            if target.is_relative_to(self.run.by_name):
+                try:
+                    self.run.linked(target)
+                except CalolabError as error:
+                    sys.exit(f"calolab: {error}")
 
     def _prepare(self, jobs: Iterable[Job]) -> None:
         """A results folder of version 1 is upgraded here, before Snakemake removes its page."""
@@ -131,5 +152,8 @@ class Controller:
                 cause = (job.folder / "error.txt").read_text(encoding="utf-8")
                 _tell(f"{job.step} {job.label} failed: {cause}\n  log: {job.folder / 'log.txt'}")
                 self.follower.explained = True
+        if self.follower.page_log:  # which has reached the screen
+            said = Path(self.follower.page_log).read_text(errors="replace")
+            self.follower.explained |= said.startswith("calolab: ")
         for log in logs:
             _tell(f"Snakemake's own log is {Path(log).relative_to(Path.cwd(), walk_up=True)}")

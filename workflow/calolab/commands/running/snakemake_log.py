@@ -9,8 +9,8 @@ from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from calolab.commands.display import Display
-from calolab.commands.run import HIDE_VARIABLE
+from calolab.commands.running.display import Display
+from calolab.commands.running.launch import HIDE_VARIABLE
 from calolab.pipeline.plan import Job
 
 NEWS = ("Creating conda environment", NOTHING_TO_BE_DONE_MSG)
@@ -25,6 +25,7 @@ class Follower(logging.Handler):
         self.by_folder: dict[str, Job] = {}
         self.by_number: dict[int, Job] = {}
         self.hides, self.executing = bool(os.environ.pop(HIDE_VARIABLE, "")), False
+        self.page_log = ""
         self.held_back: list[str] = []
         """Snakemake's errors, to show if the jobs do not explain the failure themselves."""
         self.screen = next((h for h in logger.handlers if h.name == "DefaultStreamHandler"), None)
@@ -64,6 +65,8 @@ class Follower(logging.Handler):
         if record.msg == NOTHING_TO_BE_DONE_MSG:
             self.nothing_to_do()
         elif self.display and event == LogEvent.JOB_INFO:
+            if "publish" in fields["rule_name"]:
+                (self.page_log,) = fields["log"]
             folders = (str(path).rpartition("/")[0] for path in fields["log"])
             for job in filter(None, map(self.by_folder.get, folders)):
                 self.by_number[fields["jobid"]] = job

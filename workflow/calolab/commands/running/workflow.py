@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from calolab.commands.overrides import settings_of
+from calolab.commands.running.overrides import settings_of
 from calolab.config import STUDIES, load_config
 from calolab.errors import CalolabError
 from calolab.paths import BY_NAME, PACKAGE, RESULTS
@@ -74,9 +74,10 @@ class Run:
 
     def _forced_by(self, outputs: frozenset[str]) -> set[Job]:
         """The jobs with these outputs, or patterns of them, and all that follow."""
-        steps, forced = {Path(output).parts[2:4] for output in outputs}, set[Job]()
+        steps = {Path(output).parts[2] for output in outputs if "/{job" in output}
+        forced: set[Job] = set()
         for job in self.jobs:
-            is_named = (job.folder.parts[2], "{job}") in steps or str(job.output) in outputs
+            is_named = job.folder.parts[2] in steps or str(job.output) in outputs
             if is_named or forced & {*job.after}:
                 forced.add(job)
         return forced

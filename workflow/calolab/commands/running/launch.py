@@ -10,7 +10,7 @@ from pathlib import Path
 from calolab.config import STUDIES, known_study, load_config, merge, parse_assignment
 from calolab.errors import CalolabError
 from calolab.files import write_json
-from calolab.paths import ROOT, STAGES, WORK
+from calolab.paths import ROOT, STAGES, WORK, is_writable, user_cache
 from calolab.pipeline.fingerprints import digest
 from calolab.yaml_files import read_config_file
 
@@ -29,6 +29,14 @@ def split_studies(words: Sequence[str]) -> tuple[list[str], list[str]]:
         else:
             others.append(word)
     return studies, others
+
+
+def _move_caches(folder: Path) -> None:
+    """Snakemake and Matplotlib must write theirs. Any data of Geant4 stay where they are."""
+    if (user_cache() / "calolab").is_dir():
+        os.environ.setdefault("CALOLAB_CACHE", str(user_cache() / "calolab"))
+    os.environ["XDG_CACHE_HOME"] = str(folder)
+    os.environ.setdefault("MPLCONFIGDIR", str(folder / "matplotlib"))
 
 
 def launch(options: argparse.Namespace, words: Sequence[str]) -> None:
@@ -51,6 +59,9 @@ def launch(options: argparse.Namespace, words: Sequence[str]) -> None:
         write_json(overrides_file, overrides)
     except OSError as error:
         raise CalolabError(f"cannot write in {given.directory.absolute()}: {error}") from error
+
+    if not is_writable(user_cache()):
+        _move_caches(overrides_file.with_name("home"))
 
     targets = list(STAGES[: STAGES.index(options.upto) + 1] if options.upto else ())
     while flags and not flags[0].startswith("-"):

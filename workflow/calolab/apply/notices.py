@@ -13,7 +13,7 @@ ENOUGH_HITS = 200  # for some to lie near any threshold
 UNTRUSTED = "a model that learnt from the simulation may be wrong on them"
 
 
-class RangeCheck(Protocol):
+class Notice(Protocol):
     def look(self, events: Events) -> None:
         """At one more chunk of events that have hits."""
 
@@ -71,7 +71,3 @@ class OtherThreshold:
 def cell_threshold(mev: float) -> OtherThreshold:
     remedy = f"for a model that learnt from it, leave them out with layout.threshold_mev={mev:g}"
     return OtherThreshold("energy", mev, remedy)
-
-
-def deposit(events: Events) -> Array:
-    return events.sum(events.hits["energy"])

@@ -1,0 +1,1 @@
+from apply.conftest import model  # noqa: F401

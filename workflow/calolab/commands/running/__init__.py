@@ -1,0 +1,1 @@
+"""`calolab run`, and the Python side of the Snakefile."""
