@@ -11,7 +11,7 @@ from pathlib import Path
 import threadpoolctl
 import torch
 
-from benchmarks import commands, gpu, networks, tables
+from benchmarks import commands, gpu, networks, own_calorimeter, tables
 from benchmarks.timing import Bench, cpu_time
 from calolab.memory import keep_freed_memory
 from calolab.pipeline.cost import hardware
@@ -29,12 +29,16 @@ PARTS = {
     "idle": commands.idle_run,
     "steps": commands.pipeline_steps,
     "gpu": gpu.on_gpu,
+    "custom": own_calorimeter.against_peers,
 }
+ON_REQUEST = {"custom"}  # it simulates and trains for about an hour
 
 
 def main() -> int:
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; by default all")
+    parser.add_argument(
+        "parts", nargs="*", help=f"some of {', '.join(PARTS)}; by default all but custom"
+    )
     parser.add_argument("--run", type=Path, default=Path(), help="the folder of a finished run")
     parser.add_argument("--preset", default="quick", help="that run's preset")
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is not quiet")
@@ -53,7 +57,7 @@ def main() -> int:
     console = sys.stdout
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
         bench = Bench(given.run.absolute(), given.preset, Path(scratch), clock)
-        for name in given.parts or PARTS:
+        for name in given.parts or [name for name in PARTS if name not in ON_REQUEST]:
             for result in PARTS[name](bench):
                 print(result, file=console, flush=True)
                 missed |= result.missed

@@ -505,3 +505,58 @@ jets:
         validations: 5
         validation_events: 320
         resources: {events_per_second: 340, basis: measured on an AMD EPYC core}
+
+custom:
+  files: []
+  hits: []
+  targets: {}
+  external: {}
+  layout: {}
+  splits: {validation: 0.1, test: 0.2}
+  training_shares: [0.06, 0.25]
+  models:
+    hitnet:
+      architecture: hitnet
+      hits: 24
+      width: 48
+      heads: 4
+      layers: 2
+      dropout: 0.05
+      lr: 3.0e-3
+      weight_decay: 0.1
+      steps: null
+      batch_size: 64
+      warmup_steps: 100
+      validations: 12
+      validation_events: 3_000
+      max_gradient_norm: 1
+      resources: {events_per_second: 1_500, basis: measured on an AMD EPYC core}
+      search:
+        trials: 0
+        trial_share: 0.25
+        prune_after: 2
+        space:
+          hits: [16, 24, 40]
+          width: [32, 48, 64]
+          layers: {low: 1, high: 3}
+          lr: {low: 1.0e-3, high: 8.0e-3, log: true}
+          weight_decay: {low: 0.01, high: 0.5, log: true}
+    xgboost:
+      architecture: xgboost
+      most_events: 100_000
+      lr: 0.1
+      rounds: 400
+      patience: 30
+      max_depth: 5
+      min_child_weight: 1
+      subsample: 0.8
+      colsample_bytree: 0.3
+      reg_lambda: 3.0
+      max_bin: 64
+      search:
+        trials: 0
+        space:
+          lr: {low: 0.03, high: 0.3, log: true}
+          max_depth: {low: 3, high: 8}
+          colsample_bytree: {low: 0.2, high: 1.0}
+    combined: {like: xgboost, architecture: combined, network: hitnet, copies: 0, threads: 2}

@@ -87,6 +87,7 @@ jets:
 
 # docs/results.md explains these keys and the rule. No verdict uses `published`.
 claims:
+  custom: {title: Your calorimeter}
   antineutron:
     title: Anti-neutrons in BESIII (ViC)
     simulated: J/ψ → p π⁻ n̄ in Geant4, with BESIII's crystals and a simplified detector around them.

@@ -5,8 +5,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from calolab.config import STUDIES
-from support import ONLY_VIC, calolab
+from support import ONLY_VIC, STUDIES, calolab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

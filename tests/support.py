@@ -24,6 +24,8 @@ from calolab.training.model_file import write_model
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 REFERENCE_FILES = CHECKOUT.parent / "shared" / "data"
+STUDIES = ("antineutron", "herd", "jets")
+"""Those that simulate their own events."""
 ONLY_VIC = ("--set", "antineutron.tables=[]", "--set", "antineutron.models.hitnet=null")
 """For tests of the machinery, which one network shows as well as forty."""
 SMOKE = ("--preset", "smoke", *ONLY_VIC)

@@ -91,3 +91,9 @@ jets:
       steps: 6
       validations: 2
       cascade: {width: 8, turns: 32, steps: 4, batch_size: 8, validations: 2}
+
+custom:
+  training_shares: [0.5]
+  models:
+    hitnet: {hits: 8, width: 16, heads: 2, layers: 1, steps: 30, batch_size: 16, validations: 2}
+    xgboost: {rounds: 20}

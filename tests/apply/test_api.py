@@ -10,7 +10,7 @@ import uproot
 
 from apply.samples import assert_same, branches_of, events_of, write_clean
 from calolab.api import CalolabError, load_model
-from calolab.config import STUDIES
+from support import STUDIES
 
 pytestmark = pytest.mark.filterwarnings("ignore:the input")
 

@@ -9,8 +9,8 @@ import pytest
 
 from apply.samples import branches_of, command, energies_of, events_of
 from calolab.apply import export
-from calolab.config import STUDIES
 from calolab.paths import PACKAGE
+from support import STUDIES
 
 # HERD's graph is made for another layout than ours.
 OPTIONS = ["--branch", "hit_e=edep", "--branch", "event=id", "--set", "layout.length_unit=mm"]

@@ -20,8 +20,8 @@ from apply.samples import (
     write,
     write_clean,
 )
-from calolab.config import STUDIES
 from calolab.events.formats import branches
+from support import STUDIES
 
 
 @pytest.fixture(autouse=True)

@@ -21,10 +21,9 @@ from apply.samples import (
     write_clean,
 )
 from calolab.apply import predictor
-from calolab.config import STUDIES
 from calolab.events.predictions import read_predictions
 from calolab.events.table import Events, read_events
-from support import converted
+from support import STUDIES, converted
 
 
 def as_doubles(study, events):

@@ -7,10 +7,9 @@ import pytest
 
 from apply.samples import COUNTS, command, events_of, write_clean
 from calolab.api import load_model
-from calolab.config import STUDIES
 from calolab.paths import PACKAGE
 from calolab.targets.directions.sphere import degrees_between, unit_vectors
-from support import read_csv, reference_file
+from support import STUDIES, read_csv, reference_file
 
 SHIPPED = ("antineutron_hitnet", "herd_combined", "jets_hitnet", "jets_sparse_swd")
 

@@ -5,9 +5,8 @@ import pytest
 import uproot
 
 from calolab.commands.examples import EVENTS, renew_examples
-from calolab.config import STUDIES
 from calolab.paths import example_file
-from support import calolab, read_csv
+from support import STUDIES, calolab, read_csv
 
 
 def events_in(path):

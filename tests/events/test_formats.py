@@ -11,9 +11,9 @@ import pytest
 
 from apply.samples import CONFIG, assert_same, events_of, with_labels, write_clean
 from calolab.commands.models import reader_of
-from calolab.config import STUDIES
 from calolab.errors import CalolabError
 from calolab.events.table import Events
+from support import STUDIES
 
 
 def padded(events):

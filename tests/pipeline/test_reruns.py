@@ -6,9 +6,8 @@ import shutil
 
 import pytest
 
-from calolab.config import STUDIES
 from calolab.paths import example_file
-from support import CHECKOUT, ONLY_VIC, calolab, copy_code, edit, job_counts, planned_jobs
+from support import CHECKOUT, ONLY_VIC, STUDIES, calolab, copy_code, edit, job_counts, planned_jobs
 
 PUBLISH = {"report_publish": 1}
 REPORT = {"antineutron_gather": 1} | PUBLISH

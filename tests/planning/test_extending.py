@@ -9,9 +9,8 @@ import onnxruntime
 import pytest
 import uproot
 
-from calolab.config import STUDIES
 from calolab.training.model_file import read_card
-from support import CHECKOUT, ONLY_VIC, calolab, copy_code, read_csv
+from support import CHECKOUT, ONLY_VIC, STUDIES, calolab, copy_code, read_csv
 
 TOY = Path(__file__).with_name("toy")
 MODELS = ("hitnet", "xgboost", "combined")

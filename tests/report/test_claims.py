@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from calolab.config import STUDIES, load_config
+from calolab.config import load_config
 from calolab.events.predictions import write_predictions
 from calolab.events.table import Events
 from calolab.measures.classification import auc, auc_difference
@@ -24,7 +24,7 @@ from calolab.studies.antineutron.evaluation.metrics import AntineutronEvaluation
 from calolab.studies.antineutron.settings import TARGETS
 from calolab.targets.evaluation import evaluate
 from report.toy_results import ROWS, toy_results
-from support import read_csv
+from support import STUDIES, read_csv
 
 EVENTS = 400
 

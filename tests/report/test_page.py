@@ -16,7 +16,7 @@ from PIL import Image
 
 from calolab.commands.running.overrides import settings_of
 from calolab.commands.running.workflow import Run
-from calolab.config import STUDIES, load_config, merge, parse_assignment
+from calolab.config import load_config, merge, parse_assignment
 from calolab.measures.intervals import Estimate
 from calolab.pipeline.plan import upstream
 from calolab.plotting.saving import save_figure
@@ -25,7 +25,7 @@ from calolab.report.page.job_graph import BOX_HEIGHT, layout, study_edges
 from calolab.report.sections.latex import escape, latex_table
 from calolab.report.sections.section import Section
 from report.toy_results import ROWS, toy_results
-from support import CHECKOUT, calolab
+from support import CHECKOUT, STUDIES, calolab
 
 SAMPLE = "<script>"
 PHONE_WIDTH = 360

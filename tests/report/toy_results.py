@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 
 from calolab.commands.running.overrides import settings_of
-from calolab.config import STUDIES, load_config
+from calolab.config import load_config
 from calolab.measures.intervals import Estimate
 from calolab.measures.metrics_file import Metric, write_metrics
 from calolab.pipeline.fingerprints import Fingerprints
@@ -19,6 +19,7 @@ from calolab.report.publish import publish
 from calolab.report.verdicts import judge_claims
 from calolab.targets.evaluation import Evaluation
 from calolab.training.model_file import write_model
+from support import STUDIES
 
 ROWS = {
     "antineutron test vic mab_deg": (12.84, 12.00, 13.74),

@@ -44,7 +44,7 @@ class Model:
             table, notices = self._predictor.all_rows(IN_MEMORY, read, how)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
-        return table
+        return self._predictor.named(table)
 
 
 def load_model(which: str | Path, *, device: Device = "auto", **settings: Any) -> Model:

@@ -13,6 +13,8 @@ rule planned_job:
     conda:
         ENVIRONMENT
     threads: lambda wildcards: this_run.job(wildcards).needs.cores
+    # The longest first, so that no core is left to finish one alone.
+    priority: lambda wildcards: round(10 * this_run.job(wildcards).needs.minutes)
     resources:
         **this_run.resources(),
     message:

@@ -31,6 +31,10 @@ def _made_up_event(graph: Graph, hits: int) -> dict[str, Array]:
 
 def _traced(study: str, graph: Graph, outputs: list[str]) -> bytes:
     example = {k: torch.from_numpy(v) for k, v in _made_up_event(graph, TRACED_HITS).items()}
+    theirs = graph.reader.original.layout.branches
+    lengths = {
+        theirs.get(k, k): {0: torch.export.Dim(v)} for k, v in graph.reader.lengths().items()
+    }
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
@@ -38,7 +42,7 @@ def _traced(study: str, graph: Graph, outputs: list[str]) -> bytes:
             (list(example.values()),),
             input_names=list(example),
             output_names=outputs,
-            dynamic_shapes=([{0: torch.export.Dim("hits")}] * len(example),),
+            dynamic_shapes=([lengths.get(name, {}) for name in example],),
             opset_version=OPSET,
             verbose=False,
         )
@@ -73,9 +77,7 @@ def checked_onnx(
     study: str, network: Network, reader: EventReader, graph_reader: type[GraphReader]
 ) -> bytes:
     """Its inputs have the names and the units of the reader's layout."""
-    mapped = {k: v for k, v in reader.layout.branches.items() if k in reader.branches.per_hit}
-    layout = reader.layout.model_copy(update={"branches": mapped})
-    reader = reader.model_copy(update={"layout": layout})
+    reader = graph_reader.of_hits_alone(reader)
     graph, predictor = Graph(graph_reader(reader), network), UserPredictor(network, reader)
     traced = _traced(study, graph, list(predictor.types))
     _check(traced, graph, predictor)

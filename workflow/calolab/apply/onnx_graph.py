@@ -21,9 +21,24 @@ from calolab.training.network import Batch, Network
 class GraphReader(nn.Module):
     """A reader's `standard_hits` again. A study that changes its hits has a subclass."""
 
+    energies: Sequence[str] = ()
+    """Of the network's inputs; by default, all that are not whole numbers."""
+
     def __init__(self, original: Any) -> None:
         super().__init__()
         self.original = original
+
+    @staticmethod
+    def of_hits_alone(reader: Any) -> Any:
+        """The reader, asking for no branch that is not an input of the graph."""
+        mapped = {k: v for k, v in reader.layout.branches.items() if k in reader.branches.per_hit}
+        return reader.model_copy(
+            update={"layout": reader.layout.model_copy(update={"branches": mapped})}
+        )
+
+    def lengths(self) -> dict[str, str]:
+        """The name of each input's length, unless that is fixed."""
+        return dict.fromkeys(self.original.branches.per_hit, "hits")
 
     def forward(self, *branches: Tensor) -> tuple[Batch, Tensor]:
         """From float64 (hits,): the network's inputs, and whether the event is at fault."""
@@ -83,7 +98,8 @@ class Graph(nn.Module):
         finite = [values.abs() < torch.inf for values in given]
         usable = [values.where(ok, 0).double() for values, ok in zip(given, finite, strict=True)]
         hits, faulty = self.reader(*usable)
-        lit = torch.cat([values for values in hits.values() if values.is_floating_point()]) > 0
+        names = [name for name, values in hits.items() if values.is_floating_point()]
+        lit = torch.cat([hits[name] for name in self.reader.energies or names]) > 0
         answerable = torch.cat(finite).all() & lit.any() & ~faulty
         predicted = self.network.predict({name: values[None] for name, values in hits.items()})
         return {name: values.where(answerable, torch.nan) for name, values in predicted.items()}

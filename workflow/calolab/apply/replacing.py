@@ -84,7 +84,8 @@ def _is_replaceable(path: Path, predicted: Collection[str]) -> bool:
 def refuse_to_replace(path: Path, predicted: Collection[str] = ()) -> None:
     """`predicted` names the columns that any model gives."""
     if path.exists() and not _is_replaceable(path, predicted):
-        raise CalolabError(f"{path} exists, and calolab did not write it; choose another output")
+        whose = "calolab did not write it" + " with this model's columns" * bool(predicted)
+        raise CalolabError(f"{path} exists, and {whose}; choose another output")
     if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
         raise CalolabError(f"{path} is read-only; choose another output")
 

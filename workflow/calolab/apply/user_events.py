@@ -14,6 +14,7 @@ from calolab.events.reader import IN_MEMORY, EventReader, Tell
 from calolab.events.table import Events
 from calolab.measures.range_check import RangeCheck
 from calolab.measures.ranges import Quantity
+from calolab.targets.settings import Classes
 
 IDENTIFIERS = ("event", "run")
 
@@ -28,6 +29,7 @@ class UserPredictor(Predictor):
         ranges: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(model.predict_events)
+        self.targets = model.targets
         self.reader, self.notices = reader, notices
         self.quantities, self.ranges = quantities, ranges or {}
         # One empty event gives the columns, which files with no hits need too.
@@ -46,6 +48,14 @@ class UserPredictor(Predictor):
         numbers = {name: events.columns[name] for name in IDENTIFIERS if name in events.columns}
         marks = {"outside": outside.astype(np.int8)} if self.ranges else {}
         return numbers | predicted | marks | {"entry": entry}
+
+    def named(self, rows: Columns) -> Columns:
+        """With a class's name in place of its index, and no name for an empty event."""
+        for target in self.targets:
+            if isinstance(target, Classes) and not (target.score or target.values):
+                index = np.nan_to_num(rows[target.name], nan=-1).astype(int)
+                rows = rows | {target.name: np.array([*target.names, ""])[index]}
+        return rows
 
     def rows(
         self, source: Source, chunks: Iterable[Events], tell: Tell, insist: str | None

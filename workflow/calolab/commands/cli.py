@@ -40,7 +40,7 @@ def _apply(arguments: argparse.Namespace) -> None:
 
 
 def _add_model_options(parser: argparse.ArgumentParser, output: str) -> None:
-    parser.add_argument("study", metavar="STUDY", help="antineutron, herd or jets")
+    parser.add_argument("study", metavar="STUDY", help="antineutron, herd, jets or custom")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar=output)
     parser.add_argument("--model", type=Path, help="a model file; by default, the shipped one")
     theirs = parser.add_argument_group("where your files differ from the study's own")
@@ -65,6 +65,12 @@ def _compare(arguments: argparse.Namespace) -> None:
 
         show_side_by_side((read_results(arguments.folder), read_results(arguments.other)))
     compare(arguments.folder, arguments.other)
+
+
+def _inspect(arguments: argparse.Namespace) -> None:
+    from calolab.commands.inspection import inspect_command
+
+    inspect_command(arguments.file)
 
 
 def _clean(arguments: argparse.Namespace) -> None:
@@ -115,6 +121,15 @@ def build_parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--snakemake-log", action="store_true", help="show Snakemake's own log too")
     run.set_defaults(command=_run, passes_on=True)
+
+    inspect = commands.add_parser(
+        "inspect",
+        help="list what a file holds, with a config for `calolab run custom`",
+        description="Print a config for the study `custom` to start from, with the file's contents "
+        "as comments. Save it with `> mine.yaml`, and check its hits and targets.",
+    )
+    inspect.add_argument("file", metavar="FILE", help="ROOT, HDF5, Parquet, npz or JSON")
+    inspect.set_defaults(command=_inspect)
 
     clean = commands.add_parser(
         "clean",

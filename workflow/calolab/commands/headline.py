@@ -8,9 +8,11 @@ from calolab.planning.study import Study
 
 
 def is_headline(row: Metric) -> bool:
-    kind = DESCRIPTIONS.get(row.study)
-    prefixes = ["", *(f"{target.name}_" for target in kind.targets)] if kind else []
-    return any(row.metric.removeprefix(p) in (kind or Study).headline for p in prefixes)
+    kind = DESCRIPTIONS.get(row.study, Study)
+    if not kind.targets:  # the user names them
+        return row.metric.endswith(tuple(f"_{name}" for name in kind.headline))
+    prefixes = ["", *(f"{target.name}_" for target in kind.targets)]
+    return any(row.metric.removeprefix(prefix) in kind.headline for prefix in prefixes)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from calolab.events.formats.named_arrays import NoEventsError
 from calolab.measures.metrics_file import FORMULA_SIGNS
 from calolab.memory import keep_freed_memory
 from calolab.paths import as_typed, example_file, matches, printable
+from calolab.targets.settings import Target
 from calolab.training.model_file import read_model
 from calolab.yaml_files import Tree, read_config_file
 
@@ -67,9 +68,9 @@ def _files(patterns: Sequence[str]) -> list[Path]:
     return list(found.values())
 
 
-def _predicted_columns() -> set[str]:
-    """Of any study, since one output's name may serve them in turn."""
-    targets = (target for study in DESCRIPTIONS.values() for target in study.targets)
+def _predicted_columns(own: Sequence[Target]) -> set[str]:
+    """Of any study too, since one output's name may serve them in turn."""
+    targets = [*own, *(target for study in DESCRIPTIONS.values() for target in study.targets)]
     return {column for target in targets for column in target.all_columns}
 
 
@@ -80,7 +81,6 @@ def _output(options: Options, suffixes: Collection[str], inputs: Sequence[Path])
     inputs = [*inputs, *(as_typed(path) for path in options.config_files)]
     if output.exists() and any(map(output.samefile, inputs)):
         raise CalolabError(f"{output} is also an input; choose another output")
-    refuse_to_replace(output, _predicted_columns())
     return output
 
 
@@ -94,8 +94,9 @@ def _with_file(table: Columns, path: Path, output: Path) -> pa.Table:
 def predict_command(options: Options, patterns: Sequence[str], example: bool, insist: bool) -> None:
     keep_freed_memory()
     study, model, device = for_model(options.study, options.model, options.overrides())
+    example = example and bool(study.shipped)
     if not (files := _files([*patterns, *[str(example_file(study.name))] * example])):
-        raise CalolabError("name a file of events, or try --example")
+        raise CalolabError("name a file of events" + ", or try --example" * bool(study.shipped))
     output = _output(options, WRITERS, [model, *files])
     predictor, written = predictor_of(study, model, device), 0
     for notice in narrow_training(study, model):
@@ -111,21 +112,21 @@ def predict_command(options: Options, patterns: Sequence[str], example: bool, in
                     path, chunks, _tell, None if insist else "add --insist"
                 ):
                     written += len(table["entry"])
-                    yield _with_file(table, path, output)
+                    yield _with_file(predictor.named(table), path, output)
             except NoEventsError as error:
                 if (without_events := without_events + 1) == len(files):
                     raise
                 _tell(str(error))
 
-    with replacing(output, _predicted_columns()) as scratch:
-        schema = _with_file(predictor.no_rows, output, output).schema
+    with replacing(output, _predicted_columns(predictor.targets)) as scratch:
+        schema = _with_file(predictor.named(predictor.no_rows), output, output).schema
         WRITERS[output.suffix.lower()](scratch, schema, tables())
     print(f"calolab: {written:,} rows from {_named(model, options)} are in {output}")
 
 
 def export_command(options: Options) -> None:
     study, model, _ = for_model(options.study, options.model, options.overrides())
-    output = _output(options, [".onnx"], [model])
+    refuse_to_replace(output := _output(options, [".onnx"], [model]))
     whole = read_model(model)
     network, architecture = getattr(whole, "network", whole), whole.settings.architecture
     if network.settings.architecture != "hitnet":

@@ -36,7 +36,8 @@ def _signatures(events: Events, place: Sequence[str], energy: Sequence[str]) -> 
         np.lexsort([-gev, events.owner])[places],
         np.arange(HOTTEST) < events.counts[:, None],
     )
-    cells = identity_of(events.hits[name][hot] for name in place) * exists
+    coordinates = (events.hits[name][hot] for name in place)
+    cells = identity_of(values.astype(np.float32).view(np.int32) for values in coordinates) * exists
     shares = np.take_along_axis(gev[hot] * exists, cells.argsort(axis=1), axis=1)
     return cells.sum(axis=1), shares / shares.sum(axis=1, keepdims=True).clip(min=1e-30)
 
@@ -48,7 +49,10 @@ def _exact_identity(events: Events) -> Array:
 
 
 def first_occurrences(
-    chunks: Sequence[Events], place: Sequence[str], energy: Sequence[str]
+    chunks: Sequence[Events],
+    place: Sequence[str],
+    energy: Sequence[str],
+    tolerance: float = TOLERANCE,
 ) -> Array:
     """For each event, the first that is the same: itself, unless it is a repeat."""
     cells, shares = zip(*(_signatures(chunk, place, energy) for chunk in chunks), strict=True)
@@ -60,7 +64,7 @@ def first_occurrences(
     # Exact copies first, since n of them would make n² pairs.
     points = np.column_stack([group, np.concatenate(shares)])
     distinct, first, inverse = np.unique(points, axis=0, return_index=True, return_inverse=True)
-    one, other = KDTree(distinct).query_pairs(TOLERANCE, np.inf, output_type="ndarray").T
+    one, other = KDTree(distinct).query_pairs(tolerance, np.inf, output_type="ndarray").T
     np.minimum.at(first, np.concatenate([one, other]), first[np.concatenate([other, one])])
     return first[inverse]
 
@@ -71,6 +75,7 @@ def find_repeats(
     trained_on: Named,
     place: Sequence[str] = ("cell",),
     energy: Sequence[str] = ("energy",),
+    tolerance: float = TOLERANCE,
 ) -> None:
     """Writes, for each of `tables`, the rows that repeat an earlier event or one `trained_on`."""
     names = [name for name, _ in trained_on + tables]
@@ -78,7 +83,7 @@ def find_repeats(
     starts = np.cumsum([0, *(sum(map(len, own)) for own in chunks)])
     found: list[list[int]] = [[] for _ in tables]
     if every := [chunk for own in chunks for chunk in own]:
-        first = first_occurrences(every, place, energy)
+        first = first_occurrences(every, place, energy, tolerance)
         number = np.concatenate([chunk.columns["event"] for chunk in every])
     for index, rows in enumerate(found if every else (), len(trained_on)):
         own = np.arange(starts[index], starts[index + 1])

@@ -1,4 +1,4 @@
-"""How scores rank two classes. Label 1 is the positive class."""
+"""How values rank events. Of two classes, label 1 is the positive one."""
 
 from typing import NamedTuple
 
@@ -36,3 +36,8 @@ def roc_curve(labels: Array, scores: Array) -> tuple[Array, Array]:
         for members in (labels != 1, labels == 1)
     )
     return false / max(false[-1], 1), true / max(true[-1], 1)
+
+
+def equal_bins(values: Array, most: int = 10, fewest_in_each: int = 20) -> list[Array]:
+    """The rows in each of some bins of equal population, from the lowest values."""
+    return np.array_split(values.argsort(), np.clip(len(values) // fewest_in_each, 1, most))

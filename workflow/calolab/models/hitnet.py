@@ -1,7 +1,7 @@
 """`hitnet` for any targets: the hit encoder, votes for each direction, and one last perceptron."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -24,8 +24,8 @@ class HitNet(TargetNetwork):
 
     settings: HitNetwork
     head_types = TargetNetwork.head_types | {"direction": DirectionHead}
-    indices: ClassVar[Sequence[str]] = ("cell",)
-    values: ClassVar[Sequence[str]] = ("energy",)
+    indices: Sequence[str] = ("cell",)
+    values: Sequence[str] = ("energy",)
 
     def __init__(self, settings: HitNetwork, heads: Sequence[Head] = ()) -> None:
         super().__init__(settings, heads)
@@ -58,6 +58,10 @@ class HitNet(TargetNetwork):
     def read_out(self, features: Tensor) -> Tensor:
         return self.head(features)
 
+    def vote_outputs(self, tokens: Tensor, event: Description) -> Sequence[Tensor]:
+        """(events, K, VOTE_OUTPUTS) for each direction."""
+        return self.vote_head(tokens).split(VOTE_OUTPUTS, dim=-1)
+
     def summary_names(self) -> list[str]:
         return [f"summary_{i + 1}" for i in range(len(self.encoder.summary_scale.mean))]
 
@@ -74,7 +78,7 @@ class HitNet(TargetNetwork):
         tokens, pooled = self.encoder(event)
         features = [pooled, *self.own_features(event)]
         votes: dict[Head, Any] = {}
-        outputs = self.vote_head(tokens).split(VOTE_OUTPUTS, dim=-1) if self.voting else ()
+        outputs = self.vote_outputs(tokens, event) if self.voting else ()
         for head, own in zip(self.voting, outputs, strict=True):
             mixture = Votes.of(own, event.exists, event.frames)
             direction, log_spread = mixture.median()

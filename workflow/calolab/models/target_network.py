@@ -17,6 +17,7 @@ from calolab.targets.classes.head import ClassHead
 from calolab.targets.directions.head import OneVoteHead
 from calolab.targets.head import Answer, Head
 from calolab.targets.numbers.head import NumberHead
+from calolab.targets.objective import Rows
 from calolab.training.batching import in_batches
 from calolab.training.network import Batch, Network, mean_terms
 
@@ -52,12 +53,17 @@ class TargetNetwork(Network):
         parts = outputs.split([head.outputs for head in self.heads], dim=1)
         return [h.answer(part, votes.get(h)) for h, part in zip(self.heads, parts, strict=True)]
 
+    def truths(self, labels: Rows) -> Batch:
+        found = {}
+        for head in self.heads:
+            truth = torch.tensor(head.objective.truth(labels))
+            found[f"true_{head.target.name}"] = truth.float() if truth.ndim > 1 else truth
+        return found
+
     def batch(self, events: Events) -> Batch:
         batch = self.inputs(events)
         with suppress(KeyError):  # a user's events have no labels
-            for head in self.heads:
-                truth = torch.tensor(head.objective.truth(events.columns))
-                batch[f"true_{head.target.name}"] = truth.float() if truth.ndim > 1 else truth
+            batch |= self.truths(events.columns)
         return batch
 
     def with_truth(
@@ -71,9 +77,12 @@ class TargetNetwork(Network):
         losses = []
         for head, answer, truth in self.with_truth(answers, batch):
             terms = head.terms(answer, truth)
-            losses.append(terms.pop("loss"))
+            losses.append(self.weighted(head, terms.pop("loss")))
             found |= {head.target.metric(name): value for name, value in terms.items()}
         return {"loss": torch.stack(losses).sum()} | found
+
+    def weighted(self, head: Head, loss: Tensor) -> Tensor:
+        return loss
 
     def loss(self, batch: Batch) -> Batch:
         return self.terms(self.answers(batch), batch)
@@ -98,29 +107,37 @@ class TargetNetwork(Network):
                 terms[name] = float(positives.mean())
         return terms | {"score": self.score(terms)}
 
-    def calibrate(self, table: EventTable, validation_rows: Array) -> None:
-        """Shift each bound until it has the right share of the validation events below it."""
+    def misses(self, answers: list[Answer], batch: Batch) -> Tensor:
+        """(events, levels): how far the truth lies above each bound."""
+        return torch.cat([h.misses(a, truth) for h, a, truth in self.with_truth(answers, batch)], 1)
 
+    def corrections_for(self, misses: Array) -> Tensor:
+        """The shift that gives each bound the right share of these events below it."""
+        return torch.tensor(np.quantile(misses, self.levels, axis=0).diagonal())
+
+    def calibrate(self, table: EventTable, validation_rows: Array) -> None:
         def misses_of(events: Events) -> Batch:
             batch = self.batch_on_device(events)
-            found = self.with_truth(self.answers(batch), batch)
-            return {"misses": torch.cat([h.misses(a, truth) for h, a, truth in found], dim=1)}
+            return {"misses": self.misses(self.answers(batch), batch)}
 
         if self.levels:
             batches = table.batches(validation_rows, 100 * self.events_at_once)
             parts = [in_batches(misses_of, b, self.events_at_once, self.device) for b in batches]
-            misses = np.concatenate([part["misses"] for part in parts])
-            self.corrections[:] = torch.tensor(np.quantile(misses, self.levels, axis=0).diagonal())
+            self.corrections[:] = self.corrections_for(np.concatenate([p["misses"] for p in parts]))
 
     def outputs(self, batch: Batch) -> Batch:
         return {t.name: a.raw for t, a in zip(self.targets, self.answers(batch), strict=True)}
 
-    def predict(self, batch: Batch) -> Batch:
-        estimates: Batch = {}
-        uncertainties: Batch = {}
+    def uncertainties(self, answers: list[Answer], corrections: Tensor) -> Batch:
+        found: Batch = {}
         first = 0
-        for head, answer in zip(self.heads, self.answers(batch), strict=True):
-            correction = self.corrections[first : (first := first + len(head.levels))]
-            estimates |= head.estimate(answer)
-            uncertainties |= head.uncertainty(answer, answer.bounds + correction)
-        return estimates | uncertainties
+        for head, answer in zip(self.heads, answers, strict=True):
+            correction = corrections[first : (first := first + len(head.levels))]
+            found |= head.uncertainty(answer, answer.bounds + correction)
+        return found
+
+    def predict(self, batch: Batch) -> Batch:
+        answers = self.answers(batch)
+        each = (head.estimate(answer) for head, answer in zip(self.heads, answers, strict=True))
+        estimates = {name: values for columns in each for name, values in columns.items()}
+        return estimates | self.uncertainties(answers, self.corrections)

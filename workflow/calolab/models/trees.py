@@ -95,6 +95,10 @@ class TreeModel:
         self.options: dict[str, Any] = {}
         self.boosters: list[xgb.Booster] = []
 
+    def start(self, index: int, features: Features) -> Array | int:
+        """A first raw answer for the target with this index, to which its trees add."""
+        return 0
+
     def fit(
         self,
         training: Labelled,
@@ -112,10 +116,10 @@ class TreeModel:
             "nthread": settings.threads,
             "seed": derive(seed, "trees") % 2**31,
         }
-        for objective in self.objectives:
+        for index, objective in enumerate(self.objectives):
             known, held_out = (
-                (_matrix(part.features), objective.truth(part.labels))
-                for part in (training, validation)
+                (_matrix(features), objective.truth(labels) - self.start(index, features))
+                for features, labels in (training, validation)
             )
             rows = xgb.QuantileDMatrix(*known, **shared)
             checked = xgb.QuantileDMatrix(*held_out, **shared, ref=rows)
@@ -139,7 +143,10 @@ class TreeModel:
     def raw_answers(self, features: Features) -> list[Array]:
         matrix = _matrix({name: features[name] for name in self.boosters[0].feature_names or ()})
         margins = (each.inplace_predict(matrix, predict_type="margin") for each in self.boosters)
-        return [margin.reshape(len(matrix), -1).astype(np.float64) for margin in margins]
+        return [
+            margin.reshape(len(matrix), -1).astype(np.float64) + self.start(index, features)
+            for index, margin in enumerate(margins)
+        ]
 
     def columns(self, raw_answers: list[Array]) -> dict[str, Array]:
         pairs = zip(self.objectives, raw_answers, strict=True)

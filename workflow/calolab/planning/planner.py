@@ -72,8 +72,7 @@ class Planner(TablePlanner):
         if entry.reads_images:
             tables = self.images(tables)
         if entry.subset:
-            drawn = {"tables": tables, "counts": entry.subset, "seed": study.seed}
-            tables = [self.add("subset", "part", "calolab.events.subset:write_subset", **drawn)]
+            tables = self.subset(tables, entry.subset)
         module, loads = "calolab.training.jobs", [model_module(study.name, model.architecture)]
         if isinstance(model, Blend):
             if not isinstance(self.settings.models.get(model.network), HitNetwork):
@@ -116,6 +115,24 @@ class Planner(TablePlanner):
             )
         return Trained(name, label, *self._trainings[identity], samples)
 
+    def predict(self, name: str, model: Job, sample: str | None = None) -> Job:
+        """For an external sample, or else the held-out events."""
+        tables, held_out = self.training, self.study.held_out
+        share = sum(getattr(self.settings.splits, split) for split in held_out)
+        if sample is not None:
+            tables, share = self.external[sample], 1
+        return self.add(
+            "predict",
+            f"{model.label}_{sample or 'test'}",
+            "calolab.apply.predictor:predict",
+            needs=needs.prediction(self.settings.models[name], self.events_in(tables) * share),
+            loads=models_of(model),
+            model=model,
+            device=self.device,
+            tables=tables,
+            splits=held_out if sample is None else [None],
+        )
+
     def _plan_predictions(self, sample: str | None, tables: list[Job]) -> None:
         study, events = self.study, self.events_in(tables)
         inputs = {"tables": tables, "splits": study.held_out if sample is None else [None]}
@@ -135,20 +152,10 @@ class Planner(TablePlanner):
                     **inputs,
                 )
                 jobs.append((name, job, samples, []))
-        held_out = sum(getattr(self.settings.splits, split) for split in study.held_out)
         for name, _, model, _, samples in self.trained:
             entry = self.settings.models[name]
             if entry.predicts and (sample is None or not study.is_ablation(name)):
-                job = self.add(
-                    "predict",
-                    f"{model.label}_{sample or 'test'}",
-                    "calolab.apply.predictor:predict",
-                    needs=needs.prediction(entry, events * (held_out if sample is None else 1)),
-                    loads=models_of(model),
-                    model=model,
-                    device=self.device,
-                    **inputs,
-                )
+                job = self.predict(name, model, sample)
                 jobs.append((name, job, samples, with_earlier_stages(model)))
         for name, job, samples, training in jobs:
             self.predictions.append((sample, name, job, samples))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from calolab.pipeline.plan import Code, Job
+from calolab.pipeline.plan import Code, Job, Plan, UserFile
 from calolab.report.sections.contenders import Error
 from calolab.targets.settings import Target
 
@@ -49,7 +49,7 @@ class Study:
 
     settings: Any
     """Annotate it with the type of the study's part of the config."""
-    targets: ClassVar[Sequence[Target]]
+    targets: Sequence[Target] = ()
     simulate = "simulation.simulate:simulate"
     uses_geant4 = False
     reader = "inputs.reader:Reader"
@@ -70,7 +70,7 @@ class Study:
     evaluation = "calolab.targets.evaluation:Evaluation"
     held_out: Sequence[str] = ("test",)
     """The splits of the training samples that are predicted."""
-    same_hits: ClassVar[Mapping[str, Sequence[str]]] = {}
+    same_hits: Mapping[str, Any] = {}
     """For `events.repeats`: a hit's `place` and `energy`, unless those are `cell` and `energy`."""
     shipped: Sequence[Shipped] = ()
     """The first is the one that `calolab predict` uses."""
@@ -85,6 +85,14 @@ class Study:
     @property
     def quantities(self) -> Code | None:
         return self.code(self.ranges) if self.ranges else None
+
+    @property
+    def has_events(self) -> bool:
+        """Whether a run of all the studies includes it."""
+        return True
+
+    def prepare(self, plan: Plan) -> None:
+        """Before any job is planned: complete the settings and targets that files decide."""
 
     def simulated(self) -> list[Simulated]:
         """Any sample that is not a training sample is evaluated whole."""
@@ -101,6 +109,10 @@ class Study:
     def reading(self, sample: str | None) -> dict[str, Any]:
         """The reader's settings for a user's file: one for that sample, or else for testing."""
         return {"layout": self.settings.layout}
+
+    def reading_of(self, file: UserFile) -> dict[str, Any]:
+        """Any more of them, for that file alone."""
+        return {}
 
     def advice(self, sample: str) -> str:
         """For a training sample that lacks a class or a split."""

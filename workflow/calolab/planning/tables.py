@@ -31,6 +31,7 @@ OUTPUTS = {
 
 class TablePlanner:
     def __init__(self, plan: Plan, study: Study) -> None:
+        study.prepare(plan)
         self.plan, self.study, self.settings = plan, study, study.settings
         self.events: dict[Job, float] = {}  # in each table, for estimates alone
         self.tables: dict[str, list[Job]] = {}
@@ -72,6 +73,8 @@ class TablePlanner:
 
     def _convert(self, label: str, source: Job | UserFile, reading: Mapping[str, Any]) -> Job:
         megabytes = source.needs.disk_mb if isinstance(source, Job) else source.megabytes
+        if isinstance(source, UserFile):
+            reading = {**reading, **self.study.reading_of(source)}
         job = self.add(
             "convert",
             label,
@@ -158,6 +161,12 @@ class TablePlanner:
             quantities=study.quantities,
             about=about,
         )
+
+    def subset(self, tables: Sequence[Job], counts: list[tuple[str | None, int]]) -> list[Job]:
+        drawn: dict[str, Any] = {"tables": tables, "counts": counts, "seed": self.study.seed}
+        job = self.add("subset", "part", "calolab.events.subset:write_subset", **drawn)
+        self.events[job] = min(self.events_in(tables), sum(count for _, count in counts))
+        return [job]
 
     def images(self, tables: Sequence[Job]) -> list[Job]:
         assert self.study.sparse_images, "a study with image networks names its `sparse_images`"

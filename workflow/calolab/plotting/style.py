@@ -5,6 +5,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator, NullFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -31,6 +32,15 @@ def panels(rows: int = 1, columns: int = 1, height: float = 3.4, **options: Any)
     width = options.pop("width", WIDTH_INCHES if columns > 1 else 6.0)
     figure = Figure((width, height * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
+
+
+def spread_x(axis: Any, low: float, high: float) -> None:
+    """A log scale for values that span a factor of ten, with labels that do not run together."""
+    if high > 10 * low > 0:
+        axis.set_xscale("log")
+        axis.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,)))
+        axis.xaxis.set_major_formatter("{x:g}")
+        axis.xaxis.set_minor_formatter(NullFormatter())
 
 
 def plain(name: str) -> str:

@@ -44,6 +44,10 @@ class Head:
     def uncertainty(self, answer: Answer, bounds: Tensor) -> Terms:
         return {}
 
+    def moved(self, answer: Answer, raw: Tensor) -> Answer:
+        """Another raw answer, with bounds as wide as this one's."""
+        return Answer(raw, answer.bounds)
+
     def misses(self, answer: Answer, truth: Tensor) -> Tensor:
         """How far the truth lies above each bound."""
         return answer.bounds

@@ -21,6 +21,10 @@ class Objective:
         """For each event."""
         raise NotImplementedError
 
+    def loss_unit(self, losses: Array) -> float:
+        """Over this they are negative log-likelihoods, as distances are of Laplace's law."""
+        return float(losses.mean()) or 1.0
+
     def standing(self, raw: Array, truth: Array) -> dict[str, float]:
         return {"events": len(truth), "loss": float(self.losses(raw, truth).mean())}
 

@@ -28,6 +28,8 @@ class Classes(Named):
     kind: Literal["classes"] = "classes"
     label: str
     names: Annotated[tuple[str, ...], Field(min_length=2)]
+    values: tuple[float, ...] | None = None
+    """If given, what the predicted column holds for each class, in place of its index."""
     score: str | None = None
     """If given, the one predicted column: the probability of the second of two classes."""
 
@@ -44,8 +46,11 @@ class Classes(Named):
         if self.score:
             return {self.score: probabilities[:, 1]}
         each = {self.column(index): probabilities[:, index] for index in range(len(self.names))}
-        # A float, so that an empty event can have NaN.
-        return {self.name: 1.0 * probabilities.argmax(1)} | each
+        likeliest = probabilities.argmax(1)
+        values = self.values or range(len(self.names))
+        # A float, so that an empty event can have NaN; of 64 bits, for the PDG codes of nuclei.
+        one = xp.ones_like(probabilities[:, 0])
+        return {self.name: sum(v * one * (likeliest == i) for i, v in enumerate(values))} | each
 
 
 class Number(Named):

@@ -9,12 +9,14 @@ from typing import Any
 
 from calolab.config import Config, load_config
 
-PATH_KEYS = {"files", "external", "vheat_checkpoint"}
+PATH_KEYS = {"files", "external", "vheat_checkpoint", "map"}
 SHARED_KEYS = ("seed", "device")
 
 
 def _without_paths(tree: Any) -> Any:
     """Paths say nothing to a reader elsewhere; the input files' checksums stand for them."""
+    if isinstance(tree, list):
+        return list(map(_without_paths, tree))
     if not isinstance(tree, dict):
         return tree
     return {key: _without_paths(value) for key, value in tree.items() if key not in PATH_KEYS}
@@ -32,13 +34,23 @@ def preset_settings(preset: str, study: str) -> dict[str, Any]:
 def _file_names(paths: Any) -> Any:
     if isinstance(paths, dict):
         return {name: _file_names(value) for name, value in paths.items()}
-    return list(map(_file_names, paths)) if isinstance(paths, list) else paths and Path(paths).name
+    if isinstance(paths, list):
+        return list(map(_file_names, paths))
+    return Path(paths).name if isinstance(paths, str) else paths
+
+
+def _with_file_names(key: str, value: Any) -> Any:
+    if key in PATH_KEYS:
+        return _file_names(value)
+    if isinstance(value, list):
+        return [_with_file_names(key, each) for each in value]
+    return (
+        {k: _with_file_names(k, v) for k, v in value.items()} if isinstance(value, dict) else value
+    )
 
 
 def _assignments(key: str, value: Any, usual: Any) -> Iterator[str]:
     """Those that change something. A model's value does in any case: it is then not searched."""
-    if PATH_KEYS.intersection(key.split(".")):
-        value = _file_names(value)
     if isinstance(value, dict) and all(name.isidentifier() for name in value):
         for name in sorted(value):
             known = usual.get(name, ...) if isinstance(usual, dict) and name != "models" else ...
@@ -56,5 +68,6 @@ def settings_of(config: Config, overrides: Mapping[str, Any], study: str) -> dic
     usual = preset_settings(config.preset, study) if keys else ours
     words = ["calolab", "run", study, "--preset", config.preset]
     for key in keys:
-        words += [w for a in _assignments(key, overrides[key], usual[key]) for w in ("--set", a)]
+        assignments = _assignments(key, _with_file_names(key, overrides[key]), usual[key])
+        words += [word for each in assignments for word in ("--set", each)]
     return {"config": ours, "command": shlex.join(words), "departs": ours[study] != usual[study]}

@@ -33,7 +33,8 @@ class Run:
         self.plan = Plan(config.paths_from, overrides, pins)
         self.gathered: dict[str, Job] = {}
         self.links: dict[Path, Job] = {}
-        for study in (name for name in STUDIES if name in (config.studies or STUDIES)):
+        wanted = config.studies or [name for name in STUDIES if config.study(name).has_events]
+        for study in (name for name in STUDIES if name in wanted):
             planner = Planner(self.plan, config.study(study), config.device)
             planner.plan_study()
             self.gathered[study] = plan_gathering(planner, settings_of(config, overrides, study))

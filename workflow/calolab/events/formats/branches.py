@@ -86,7 +86,7 @@ def _filled_part(path: Source, events: Events, filled: Array) -> Events:
     return only_hits(events, np.arange(len(owner)) - events.offsets[owner] < filled[owner])
 
 
-def _without_stale_tails(path: Source, energies: Sequence[str], events: Events) -> Events:
+def without_stale_tails(path: Source, energies: Sequence[str], events: Events) -> Events:
     """A writer that refills one buffer leaves an earlier event's hits after this one's."""
     if not (energies and events.offsets[-1] and events.hits.keys() - {*energies}):
         return events
@@ -107,7 +107,7 @@ def _without_stale_tails(path: Source, energies: Sequence[str], events: Events) 
     return events
 
 
-def _events_of(
+def events_of(
     path: Source, arrays: Mapping[str, Any], per_hit: Sequence[str], start: int
 ) -> Events:
     """The column `entry` counts from `start`."""
@@ -136,7 +136,7 @@ def _by_event(
 ) -> Iterator[Events]:
     done = 0
     for block in blocks:
-        yield (events := _events_of(path, block, per_hit, done))
+        yield (events := events_of(path, block, per_hit, done))
         done += len(events)
 
 
@@ -224,7 +224,7 @@ def events_in(
     else:
         chunks = _by_event(path, chain(iter([first]), by_event), branches.per_hit)
         if has_fixed_size(first[branches.per_hit[0]]) and COUNTER not in stored:
-            chunks = map(partial(_without_stale_tails, path, branches.energies), chunks)
+            chunks = map(partial(without_stale_tails, path, branches.energies), chunks)
     del first, by_event  # views of whole baskets
     for chunk in chunks:
         yield from in_pieces(chunk)

@@ -11,6 +11,7 @@ import numpy as np
 
 from calolab.errors import CalolabError
 from calolab.events.formats.named_arrays import (
+    ANY_TREE,
     FormatError,
     InMemory,
     NoEventsError,
@@ -21,6 +22,13 @@ from calolab.events.sparse import entries_of
 
 
 class Group(InMemory):
+    def tables(self) -> dict[str, Group]:
+        groups: dict[str, dict[str, Any]] = {}
+        for path, dataset in self.given.items():
+            group, _, name = path.rpartition("/")
+            groups.setdefault(group, {})[name] = dataset
+        return {name: Group(datasets) for name, datasets in groups.items()}
+
     def length(self, name: str) -> int:
         _refuse_if_lost(name, self.given[name])
         return super().length(name)
@@ -82,6 +90,7 @@ def open_hdf5(path: Path, usual: str, chosen: str | None) -> Iterator[Group]:
         groups = sorted({name.rpartition("/")[0] or "/" for name in datasets})
         # One layout serves all files, so its tree may be meant for the ROOT files beside this one.
         is_whole = groups == ["/"] or not (chosen or usual in groups or len(groups) == 1)
+        is_whole |= usual == ANY_TREE
         prefix = "" if is_whole else f"{choose_tree(groups, usual, chosen)}/".lstrip("/")
         yield Group(
             {k.removeprefix(prefix): v for k, v in datasets.items() if k.startswith(prefix)}

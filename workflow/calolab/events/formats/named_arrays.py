@@ -15,6 +15,8 @@ from calolab.events.sparse import entries_of
 from calolab.events.table import Events
 
 MOST_NAMES = 12
+ANY_TREE = ""
+"""As the usual tree's name, for a reader that looks through all the `tables`."""
 
 
 class FormatError(CalolabError):
@@ -34,7 +36,8 @@ def some_of(names: Iterable[object], near: str = "") -> str:
 
 def choose_tree(trees: Sequence[str], usual: str, chosen: str | None) -> str:
     """A ROOT tree, an HDF5 group or a JSON key: the user's, else the usual or the only one."""
-    wanted = chosen or usual
+    if (wanted := chosen or usual) == ANY_TREE:
+        return trees[0]
     named = [name for name in trees if wanted == name.rpartition("/")[2]]
     candidates = [wanted] if wanted in trees else named if named or chosen else trees
     if len(candidates) != 1:
@@ -68,6 +71,10 @@ class NamedArrays:
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
+
+    def tables(self) -> Mapping[str, NamedArrays]:
+        """All the file's trees or groups, by name."""
+        return {"": self}
 
     def length(self, name: str) -> int:
         raise NotImplementedError

@@ -17,7 +17,7 @@ def _array(name: str, column: Any) -> ak.Array:
     if isinstance(column, pa.FixedShapeTensorArray) and not column.null_count:
         return as_awkward(column.to_numpy_ndarray())
     column = getattr(column, "storage", column)  # of any other extension type
-    if not hasattr(column, "value_lengths"):
+    if not hasattr(column.type, "value_field"):
         return as_awkward(column.to_numpy(zero_copy_only=False))
     if column.null_count:
         raise FormatError(f"its {name} has a null in place of a list")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,12 @@ TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 class Tree(NamedArrays):
     books_names_late = True
 
-    def __init__(self, tree: Any) -> None:
-        self.tree, self.names = tree, tree.keys()
+    def __init__(self, file: Any, name: str) -> None:
+        self.name, self.tree = name, file[name]
+        self.names = self.tree.keys()
+
+    def tables(self) -> dict[str, NamedArrays]:
+        return {self.name: self} | {name: other() for name, other in self.beside.items()}
 
     def __contains__(self, name: str) -> bool:
         return name in self.tree  # also a sub-branch by its short name
@@ -59,6 +64,6 @@ def open_root(path: Path, usual: str, chosen: str | None) -> Iterator[Tree]:
         kinds = file.classnames(cycle=False)
         if not (trees := sorted(name for name in kinds if kinds[name] in TREE_CLASSES)):
             raise NoEventsError(f"{path}: it holds no tree, and so no events")
-        tree = Tree(file[name := choose_tree(trees, usual, chosen)])
-        tree.beside = {other: lambda o=other: Tree(file[o]) for other in trees if other != name}
+        tree = Tree(file, name := choose_tree(trees, usual, chosen))
+        tree.beside = {other: partial(Tree, file, other) for other in trees if other != name}
         yield tree

@@ -61,6 +61,10 @@ class Section:
     def paragraph(self, text: str) -> None:
         self.blocks.append({"kind": "paragraph", "text": text})
 
+    def answer(self, text: str) -> None:
+        """A finding that the page opens with."""
+        self.blocks.append({"kind": "answer", "text": text})
+
     def warning(self, text: str) -> None:
         self.blocks.append({"kind": "warning", "text": text})
 

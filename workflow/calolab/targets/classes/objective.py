@@ -25,6 +25,9 @@ class ClassObjective(Objective):
     def losses(self, raw: Array, truth: Array) -> Array:
         return -_log_probabilities(raw)[np.arange(len(truth)), truth]
 
+    def loss_unit(self, losses: Array) -> float:
+        return 1.0
+
     def standing(self, raw: Array, truth: Array) -> dict[str, float]:
         errors = np.sum(_log_probabilities(raw).argmax(axis=1) != truth)
         return super().standing(raw, truth) | {"errors": int(errors)}

@@ -80,6 +80,9 @@ class DirectionHead(Head):
         mixture, direction, log_spread = votes
         return Answer(direction, log_spread + outputs[:, :1], (mixture, outputs[:, 1]))
 
+    def moved(self, answer: Answer, raw: Tensor) -> Answer:
+        return Answer(functional.normalize(raw, dim=-1), answer.bounds)
+
     def misses(self, answer: Answer, truth: Tensor) -> Tensor:
         return radians_between(answer.raw.detach(), truth).log()[:, None] - answer.bounds
 
@@ -95,10 +98,10 @@ class DirectionHead(Head):
         return terms[self.target.metric("mab_deg")]
 
     def uncertainty(self, answer: Answer, bounds: Tensor) -> Terms:
-        return {
-            self.target.metric("confidence"): answer.details[1].sigmoid(),
-            f"{self.target.name}_radius": bounds[:, 0].exp().clamp(max=math.pi),
-        }
+        radius = {f"{self.target.name}_radius": bounds[:, 0].exp().clamp(max=math.pi)}
+        if answer.details is None:
+            return radius
+        return {self.target.metric("confidence"): answer.details[1].sigmoid()} | radius
 
 
 class OneVoteHead(DirectionHead):

@@ -23,6 +23,9 @@ class NumberHead(Head):
         ends = torch.cat([-functional.softplus(below - 1), functional.softplus(above - 1)], dim=1)
         return Answer(centre, centre.detach() + ends)
 
+    def moved(self, answer: Answer, raw: Tensor) -> Answer:
+        return Answer(raw, answer.bounds + raw - answer.raw)
+
     def misses(self, answer: Answer, truth: Tensor) -> Tensor:
         return truth - answer.bounds
 

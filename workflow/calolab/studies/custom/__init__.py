@@ -1,0 +1,1 @@
+"""Baselines, models and a report for a user's own calorimeter."""

@@ -1,0 +1,1 @@
+"""Its models, each in the file of its architecture's name."""

@@ -1,0 +1,1 @@
+"""Its sections of the report."""
