@@ -2,7 +2,6 @@
 name: calolab
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.14
   - immutables  # PyPI has no wheel of it, and building one needs a compiler
