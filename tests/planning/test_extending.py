@@ -78,6 +78,7 @@ def test_it_gets_predict_and_export(toy):
     found = session.run(None, {name: np.float32(events[name][0]) for name in "exyz"})
     exported = {out.name: v.item() for out, v in zip(session.get_outputs(), found, strict=True)}
     assert exported.keys() >= {"width", "width_wide", "energy_low", "axis_z", "axis_radius"}
+    assert ("narrow", "medium", "wide")[int(exported.pop("width"))] == rows[0]["width"]
     assert exported == pytest.approx({name: float(rows[0][name]) for name in exported}, abs=1e-3)
 
 
