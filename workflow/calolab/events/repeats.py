@@ -57,8 +57,9 @@ def first_occurrences(
     """For each event, the first that is the same: itself, unless it is a repeat."""
     cells, shares = zip(*(_signatures(chunk, place, energy) for chunk in chunks), strict=True)
     counts = np.concatenate([chunk.counts for chunk in chunks])
-    exact = np.concatenate([_exact_identity(chunk) for chunk in chunks])
-    alike = np.where(counts < FEWEST_HITS, exact, np.concatenate(cells))
+    short = (chunk.take(np.flatnonzero(chunk.counts < FEWEST_HITS)) for chunk in chunks)
+    alike = np.concatenate(cells)
+    alike[counts < FEWEST_HITS] = np.concatenate([_exact_identity(some) for some in short])
     group = np.unique(alike, return_inverse=True)[1]
     group[counts == 0] = -1 - np.flatnonzero(counts == 0)  # nothing of them can be learnt by heart
     # Exact copies first, since n of them would make n² pairs.

@@ -45,6 +45,11 @@ def deposit(events: Events) -> Array:
     return events.sum(events.hits["energy"])
 
 
+def hottest_hit(events: Events) -> Array:
+    """Its energy. Every event must have a hit."""
+    return np.maximum.reduceat(events.hits["energy"], events.offsets[:-1])
+
+
 def record_ranges(
     output: Path, tables: list[Path], quantities: ImportString[Any] | None, about: dict[str, Any]
 ) -> None:

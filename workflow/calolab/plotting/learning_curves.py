@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from calolab.plotting.style import COLOURS, panels, plain
+from calolab.plotting.style import COLOURS, panel_grid, panels, plain
 
 History = list[dict[str, float]]
 
@@ -23,14 +23,11 @@ def learning_curves(history: History, terms: Mapping[str, str]) -> Any:
 
 def compared_curves(histories: Mapping[str, Sequence[History]], runs: Sequence[str]) -> Any:
     """A panel for each model, with its validation score in each run."""
-    columns = min(3, len(histories))
-    figure, axes = panels(-(-len(histories) // columns), columns, height=3.0)
-    for axis, (model, each) in zip(axes, histories.items(), strict=False):
+    figure, axes = panel_grid(len(histories), height=3.0)
+    for axis, (model, each) in zip(axes, histories.items(), strict=True):
         for run, history in zip(runs, each, strict=True):
             scores = [entry.get("score", entry.get("validation_loss")) for entry in history]
             axis.plot([entry["step"] for entry in history], scores, "o-", ms=3, label=plain(run))
         axis.set(title=plain(model), xlabel="step", ylabel="validation score (lower is better)")
     axes[0].legend()
-    for unused in axes[len(histories) :]:
-        unused.remove()
     return figure

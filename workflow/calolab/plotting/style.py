@@ -34,6 +34,15 @@ def panels(rows: int = 1, columns: int = 1, height: float = 3.4, **options: Any)
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
 
 
+def panel_grid(count: int, **options: Any) -> tuple[Any, Any]:
+    """So many panels, in rows of three at most."""
+    columns = min(count, 3)
+    figure, axes = panels(-(-count // columns), columns, **options)
+    for unused in axes[count:]:
+        unused.remove()
+    return figure, axes[:count]
+
+
 def spread_x(axis: Any, low: float, high: float) -> None:
     """A log scale for values that span a factor of ten, with labels that do not run together."""
     if high > 10 * low > 0:

@@ -15,7 +15,7 @@ from calolab.events.cells import only_hits
 from calolab.events.checks import Source, check_readable, refuse
 from calolab.events.formats.named_arrays import NamedArrays, some_of
 from calolab.events.formats.row_per_hit import Rows, events_of_rows
-from calolab.events.formats.truth_tree import joined
+from calolab.events.formats.truth_tree import joiner
 from calolab.events.table import Events, offsets_of
 from calolab.settings import Layout
 
@@ -177,9 +177,8 @@ def _with_truth(
         for name in (*numbers, *branches.per_event)
         for pieces in [other.pieces(mapped.get(name, name), ROWS_PER_CHUNK)]
     }
-    for events in joined(
-        events_in(path, arrays, branches.unlabelled, layout), truth, numbers, tree
-    ):
+    joined = joiner(truth, numbers, tree)
+    for events in map(joined, events_in(path, arrays, branches.unlabelled, layout)):
         check_readable(path, events)
         yield events
 

@@ -33,7 +33,8 @@ def account(
         counts, check = Counter[str](), RangeCheck(quantities or (), ranges)
         counts["not selected"] = read_json(tables[0][0].with_name(NOT_SELECTED))
         for whole, distinct in tables:
-            counts.update(repeats=_events(whole) - _events(distinct), used=_events(distinct))
+            used = _events(distinct)
+            counts.update(repeats=_events(whole) - used, used=used)
             for events in read_events(distinct) if sample else ():
                 if len(lit := np.flatnonzero(events.counts)):
                     check.look(events.take(lit))

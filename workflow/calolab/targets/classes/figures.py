@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from calolab.measures.ranks import roc_curve
-from calolab.plotting.style import GREY, panels, plain
+from calolab.plotting.style import GREY, panel_grid, panels, plain
 from calolab.targets.classes.measures import likeliest, ranking
 from calolab.targets.objective import Rows
 from calolab.targets.settings import Classes
@@ -55,15 +55,12 @@ def confusion(target: Classes, rows: Rows) -> Any:
 def rejection(target: Classes, models: Mapping[str, Rows]) -> Any:
     """Each class against the others."""
     names = [plain(name) for name in target.names[:MOST_PANELS]]
-    columns = min(len(names), 3)
-    figure, axes = panels(-(-len(names) // columns), columns, sharey=True)
-    for index, (axis, name) in enumerate(zip(axes, names, strict=False)):
+    figure, axes = panel_grid(len(names), sharey=True)
+    for index, (axis, name) in enumerate(zip(axes, names, strict=True)):
         for model, rows in models.items():
             others, kept = roc_curve(*ranking(target, index, rows))
             axis.plot(100 * kept[others > 0], 1 / others[others > 0], label=plain(model))
         axis.set(xlabel=f"efficiency for {name} (%)", xlim=(50, 101), yscale="log")
     axes[0].set_ylabel("rejection of the others")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
-    for unused in axes[len(names) :]:
-        unused.remove()
     return figure

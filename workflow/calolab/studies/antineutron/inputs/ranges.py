@@ -1,16 +1,14 @@
 """What tells anti-neutron events that a model knows from those that it does not."""
 
-import numpy as np
-
 from calolab.arrays import Array
 from calolab.events.table import Events
-from calolab.measures.ranges import Quantity, deposit
+from calolab.measures.ranges import Quantity, deposit, hottest_hit
 
 SCALE = "check the energies' scale"
 
 
 def _hottest_mev(events: Events) -> Array:
-    return 1000 * np.maximum.reduceat(events.hits["energy"], events.offsets[:-1])
+    return 1000 * hottest_hit(events)
 
 
 QUANTITIES = (

@@ -110,6 +110,7 @@ class Summariser(nn.Module):
         # Each is (B, T, 1 + radii).
         counts, roots, sums, squares = (weights @ regions).unflatten(1, (4, -1)).unbind(dim=1)
         total, own = sums[..., 0].sum(dim=1, keepdim=True), weights[:, : self.scales.detectors]
+        counts_above = (own @ above).log1p()
         found = {
             "total": (total + TINY).log(),
             "detector_share": sums[..., 0] / (total + TINY),
@@ -118,8 +119,8 @@ class Summariser(nn.Module):
             "sphere_energy": _share(sums[..., 1:], sums[..., :1]),
             "evenness": ((roots + TINY) / (sums * counts + TINY).sqrt())[..., ::2],
             "dispersion": ((squares + TINY).sqrt() / (sums + 0.3))[..., ::2].log(),
-            "hits_above": (own @ above).log1p(),
-            "hits_for_energy": (own @ above).log1p() - 0.7 * (sums[..., :1] + 1).log(),
+            "hits_above": counts_above,
+            "hits_for_energy": counts_above - 0.7 * (sums[..., :1] + 1).log(),
         }
         return {name: values.flatten(1) for name, values in found.items()}
 

@@ -204,4 +204,4 @@ class Forms:
                 first = truth.added_to(first)
             yield [first, *others]
             done += len(first)
-        self.without_rows = max([0, *(len(truth) - done for truth in truths)])
+        self.without_rows = max([0, *(truth.rows - done for truth in truths)])

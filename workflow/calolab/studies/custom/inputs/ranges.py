@@ -4,7 +4,7 @@ import numpy as np
 
 from calolab.arrays import Array
 from calolab.events.table import Events
-from calolab.measures.ranges import Quantity, deposit
+from calolab.measures.ranges import Quantity, deposit, hottest_hit
 from calolab.studies.custom.survey import Scales
 
 MARGIN = 0.25  # of the extent of the training events' hits
@@ -23,10 +23,6 @@ def about_events(events: Events, scales: Scales) -> dict[str, Array]:
         variance += events.sum(place**2) / counts - (events.sum(place) / counts) ** 2
     spread = np.sqrt(variance.clip(min=0))
     return {"deposit": deposit(events), "spread": spread, "beyond": events.sum(beyond) / counts}
-
-
-def _hottest(events: Events) -> Array:
-    return np.maximum.reduceat(events.hits["energy"], events.offsets[:-1])
 
 
 def _spread(events: Events) -> Array:
@@ -50,5 +46,5 @@ QUANTITIES = (
     ),
     Quantity("spread", "the hits' spread in cells", _spread, POSITION, (0.7, 1.4), 0, 0.25),
     Quantity("deposit", "the energy", deposit, ENERGY, (0.7, 1.2), 0, 0.15),
-    Quantity("hottest", "the hottest hit", _hottest, ENERGY, (0.7, 1.2), 0, 0.15),
+    Quantity("hottest", "the hottest hit", hottest_hit, ENERGY, (0.7, 1.2), 0, 0.15),
 )

@@ -77,7 +77,7 @@ class Reader(EventReader):
         file = Columns(source, arrays, self.layout, self.hits[0].energy)
         is_unnumbered = to_predict and not all(file.within(file.main, name) for name in self.event)
         with suppress(CalolabError):  # rows of hits do need their numbers
-            if is_unnumbered and not Forms(file, self.hits, [], self.layout).has_rows:
+            if is_unnumbered:
                 return Forms(file, self.hits, [], self.layout)
         return Forms(file, self.hits, self.event, self.layout)
 

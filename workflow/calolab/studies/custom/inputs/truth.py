@@ -1,32 +1,20 @@
 """Which row of a second table belongs to which event."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from calolab.arrays import Array
 from calolab.errors import CalolabError
-from calolab.events.formats.truth_tree import joined
-from calolab.events.table import Events
+from calolab.events.formats.truth_tree import joiner
 from calolab.studies.custom.inputs.columns import Column, Columns
 
 
-class Truth(NamedTuple):
-    table: str
-    labels: dict[str, Array]
-    keys: dict[str, Array]
-    """For each row, what its event's columns of these names hold."""
-
-    def __len__(self) -> int:
-        return len(next(iter(self.keys.values())))
-
-    def added_to(self, events: Events) -> Events:
-        (found,) = joined(
-            [events], self.labels | self.keys, [*self.keys], self.table or "its truth"
-        )
-        return replace(found, columns=events.columns | {k: found.columns[k] for k in self.labels})
+class Truth:
+    def __init__(self, table: str, labels: dict[str, Array], keys: dict[str, Array]) -> None:
+        """`keys` has, for each row, what its event's columns of those names hold."""
+        self.rows = len(next(iter(keys.values())))
+        self.added_to = joiner(labels | keys, [*keys], table or "its truth")
 
 
 def _numbers_in(file: Columns, table: str, numbers: Mapping[str, Column]) -> dict[str, Array]:

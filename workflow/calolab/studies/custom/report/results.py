@@ -13,7 +13,7 @@ from calolab.measures.differences import paired_difference
 from calolab.measures.intervals import Estimate
 from calolab.measures.metrics_file import read_metrics
 from calolab.plotting.learning_curves import learning_curves
-from calolab.plotting.style import panels, plain
+from calolab.plotting.style import panel_grid, plain
 from calolab.report.sections.searches import trials_table
 from calolab.report.sections.section import Row, Section, TrainedModel
 from calolab.report.sections.standard import metric_rows, paired_rows
@@ -86,9 +86,8 @@ def answer(
 
 def against_events(targets: list[Target], trend: Trend) -> tuple[list[Row], Any]:
     rows: dict[tuple[str, int], Row] = {}
-    columns = min(len(targets), 3)
-    figure, axes = panels(-(-len(targets) // columns), columns, height=3.0)
-    for axis, target in zip(axes, targets, strict=False):
+    figure, axes = panel_grid(len(targets), height=3.0)
+    for axis, target in zip(axes, targets, strict=True):
         measure = measures_of(target)[target.metric(metric := main_metric(target))]
         for model, sizes in trend.items():
             found = {size: measure.of(sizes[size]) for size in sorted(sizes)}
@@ -105,8 +104,6 @@ def against_events(targets: list[Target], trend: Trend) -> tuple[list[Row], Any]
         axis.set_xticks([], minor=True)
         axis.set(xmargin=0.1, ylim=(0, None))
     axes[0].legend()
-    for unused in axes[len(targets) :]:
-        unused.remove()
     return list(rows.values()), figure
 
 
